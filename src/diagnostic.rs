@@ -1,0 +1,56 @@
+//! What kerlint says about a fault, in no particular format.
+
+use std::sync::Arc;
+
+use ruff_text_size::TextRange;
+
+use crate::source::Location;
+use crate::version::KerasVersion;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// One line.
+    pub message: String,
+    pub at: Location,
+    /// A few words under the primary span. May be empty.
+    pub label: String,
+    /// The story, in the order in which it happens. Its places may be in other files.
+    pub related: Vec<Related>,
+    /// What Keras does. Completes "Keras 3 (from requirements.txt) ...", as in `raises "..."`.
+    pub consequence: Option<String>,
+    /// May span several lines, with code indented by four spaces.
+    pub help: Option<String>,
+    pub keras: Arc<KerasVersion>,
+    pub fix: Option<Fix>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Related {
+    pub at: Location,
+    pub message: String,
+}
+
+/// Edits to the file of a diagnostic, applied all or not at all.
+///
+/// Fixes may share an identical edit, such as an import, which is then applied once. Different insertions at one
+/// offset do not conflict. A fix that overlaps an applied one waits for the next pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub title: String,
+    pub edits: Vec<Edit>,
+}
+
+/// New lines in `text` are `\n`; they become the file's own line ending when the edit is applied or shown.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub range: TextRange,
+    pub text: String,
+}

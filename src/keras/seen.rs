@@ -1,0 +1,44 @@
+//! Values as facts remember them, after the interpreter's memory is gone.
+
+/// One axis of a shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Size {
+    Known(i64),
+    /// Keras's `None`: decided only when the model runs.
+    Dynamic,
+    /// kerlint does not know.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Seen {
+    Unknown,
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(String),
+    /// A library object by its canonical name, such as `tf.float32`.
+    Library(String),
+    List(Vec<Seen>),
+    Tuple(Vec<Seen>),
+    /// A list of unknown length, with what its items have in common.
+    Many(Box<Seen>),
+    Tensor(SeenTensor),
+    /// A NumPy array.
+    Array,
+    /// A function, a layer or another object that cannot be written into a config.
+    Object,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SeenTensor {
+    /// Whether it hangs on an `Input`. Otherwise it is a constant or a variable.
+    pub symbolic: bool,
+    pub variable: bool,
+    /// `None` if even the rank is unknown.
+    pub shape: Option<Vec<Size>>,
+    pub dtype: Option<&'static str>,
+    /// Whether it comes from `tf.shape` or `K.shape`, through indexing and arithmetic alone.
+    pub holds_sizes: bool,
+}

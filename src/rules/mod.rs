@@ -1,0 +1,20 @@
+//! One file a rule: facts in, worded diagnostics out.
+
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::Fact;
+
+pub struct Rule {
+    pub name: &'static str,
+    /// `rules/<name>.md`. Its first paragraph after the title is the summary.
+    pub page: &'static str,
+    /// Pieces of the Keras error messages that this rule's faults lead to, for `kerlint explain`.
+    pub messages: &'static [&'static str],
+    /// Words a fact, if it is this rule's.
+    pub check: fn(&Fact) -> Option<Diagnostic>,
+}
+
+pub static RULES: &[&Rule] = &[];
+
+pub fn diagnose(facts: &[Fact]) -> Vec<Diagnostic> {
+    facts.iter().flat_map(|fact| RULES.iter().filter_map(move |rule| (rule.check)(fact))).collect()
+}
