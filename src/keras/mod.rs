@@ -1,5 +1,6 @@
 //! What Keras, TensorFlow and NumPy do on each version, and the facts recorded on the way.
 
+pub mod api;
 pub mod facts;
 pub mod seen;
 

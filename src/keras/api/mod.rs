@@ -1,0 +1,238 @@
+//! Each generation's real API, as tools/tables found it on the four runtimes.
+
+mod layout;
+mod store;
+#[cfg(test)]
+mod tests;
+
+use std::{fmt, iter};
+
+use crate::version::Generation;
+
+/// A module, class, function or constant of Keras or TensorFlow.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Symbol {
+    address: u32,
+    generation: Generation,
+    /// Reached through `tf_keras`, which shares the table of Keras 2.15.
+    in_tf_keras: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Found(Symbol),
+    /// The table covers this place, and the name is not there.
+    Missing,
+    /// The table does not cover this: say nothing.
+    Unlisted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SymbolKind {
+    Module,
+    Class,
+    Function,
+    /// Also a class's property.
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Package {
+    TensorFlow,
+    /// `keras`, and `tf.keras` where that is the same library.
+    Keras,
+    /// A separate `tf.keras`: that of TensorFlow 1, `tensorflow.python.keras` and `tf_keras`.
+    TfKeras,
+}
+
+/// What a function does when it is given a symbolic tensor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OnSymbolic {
+    /// It works, and returns no new tensor.
+    Inspects,
+    /// It returns a symbolic tensor.
+    Works,
+    Fails,
+    Unprobed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub name: &'static str,
+    pub kind: ParameterKind,
+    /// As Python's `repr` gives it, or `...` where that is not stable.
+    pub default: Option<&'static str>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ParameterKind {
+    Positional,
+    KeywordOnly,
+    Rest,
+    RestKeywords,
+}
+
+/// The package `tensorflow`, `keras` or `tf_keras`.
+pub fn root(generation: Generation, name: &str) -> Option<Symbol> {
+    if name == "tf_keras" {
+        return root(Generation::V2_15, "keras").map(|keras| Symbol { in_tf_keras: true, ..keras });
+    }
+    from_header(generation, layout::ROOTS, name)
+}
+
+/// Where several symbols share the id, this is the one with the plainest import.
+pub fn by_id(generation: Generation, id: &str) -> Option<Symbol> {
+    from_header(generation, layout::IDS, id)
+}
+
+fn from_header(generation: Generation, field: u32, name: &str) -> Option<Symbol> {
+    let address = store::find(generation as u32 * layout::HEADER_SIZE + field, name)?;
+    Some(Symbol { address, generation, in_tf_keras: false })
+}
+
+impl Lookup {
+    pub fn found(self) -> Option<Symbol> {
+        match self {
+            Self::Found(symbol) => Some(symbol),
+            Self::Missing | Self::Unlisted => None,
+        }
+    }
+}
+
+impl Symbol {
+    /// An attribute of a module, or of a class and its instances. Those that a class sets on `self` are unlisted.
+    pub fn member(self, name: &str) -> Lookup {
+        let attribute = self.lineage().find_map(|owner| store::find(owner.address + layout::MEMBERS, name));
+        // Any import, anywhere in the process, makes a submodule an attribute.
+        self.follow(attribute.or_else(|| store::find(self.address + layout::SUBMODULES, name)), name)
+    }
+
+    /// What `import this.name` finds.
+    pub fn submodule(self, name: &str) -> Lookup {
+        self.follow(store::find(self.address + layout::SUBMODULES, name), name)
+    }
+
+    /// What `from this import *` binds to the name.
+    pub fn star_export(self, name: &str) -> Option<Symbol> {
+        let target = store::find(self.address + layout::MEMBERS, name);
+        self.follow(target.filter(|target| target & layout::HIDDEN == 0 && !name.starts_with('_')), name).found()
+    }
+
+    /// A name that a class overrides comes more than once.
+    pub fn members(self) -> impl Iterator<Item = &'static str> {
+        self.lineage().flat_map(|owner| store::names(owner.address + layout::MEMBERS))
+    }
+
+    pub fn kind(self) -> SymbolKind {
+        match self.flags() & (layout::MODULE | layout::CLASS | layout::FUNCTION) {
+            layout::MODULE => SymbolKind::Module,
+            layout::CLASS => SymbolKind::Class,
+            layout::FUNCTION => SymbolKind::Function,
+            _ => SymbolKind::Constant,
+        }
+    }
+
+    /// Whose behaviour it has: 2.15 for `tf_keras`.
+    pub fn generation(self) -> Generation {
+        self.generation
+    }
+
+    pub fn package(self) -> Package {
+        match self.flags() & (layout::KERAS | layout::TF_KERAS) {
+            0 => Package::TensorFlow,
+            layout::KERAS if !self.in_tf_keras => Package::Keras,
+            _ => Package::TfKeras,
+        }
+    }
+
+    /// One name for the object under every alias and on every generation: `layers.Conv2D`, `K.sum`, `tf.nn.relu`.
+    pub fn id(self) -> &'static str {
+        store::text(self.address + layout::ID)
+    }
+
+    /// Those of a function, a method or a class's constructor, without `self`.
+    pub fn parameters(self) -> Option<impl Iterator<Item = Parameter>> {
+        let words = self.detail().filter(|_| self.kind() != SymbolKind::Constant)?.split('\t');
+        let mut plain = ParameterKind::Positional;
+        Some(words.filter_map(move |word| {
+            let (starred, default) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            let name = starred.trim_start_matches('*');
+            let kind = match starred.len() - name.len() {
+                0 => plain,
+                1 => {
+                    plain = ParameterKind::KeywordOnly;
+                    ParameterKind::Rest
+                }
+                _ => ParameterKind::RestKeywords,
+            };
+            (!name.is_empty()).then_some(Parameter { name, kind, default })
+        }))
+    }
+
+    /// Whether it, or a base class, has this id.
+    pub fn inherits(self, id: &str) -> bool {
+        self.lineage().any(|class| class.id() == id)
+    }
+
+    /// The `repr` of a string, a number or `None`.
+    pub fn constant(self) -> Option<&'static str> {
+        self.detail().filter(|_| self.kind() == SymbolKind::Constant)
+    }
+
+    pub fn on_symbolic(self) -> OnSymbolic {
+        match self.flags() & (layout::INSPECTS | layout::WORKS | layout::FAILS) {
+            layout::INSPECTS => OnSymbolic::Inspects,
+            layout::WORKS => OnSymbolic::Works,
+            layout::FAILS => OnSymbolic::Fails,
+            _ => OnSymbolic::Unprobed,
+        }
+    }
+
+    /// False if that is unknown, or if it returns a list or a tuple.
+    pub fn returns_one_tensor(self) -> bool {
+        self.flags() & layout::ONE_TENSOR != 0
+    }
+
+    /// The symbol with the same id on a generation.
+    pub fn on(self, generation: Generation) -> Option<Symbol> {
+        if generation == self.generation { Some(self) } else { by_id(generation, self.id()) }
+    }
+
+    /// Itself, then its base classes in the order that Python searches them.
+    fn lineage(self) -> impl Iterator<Item = Symbol> {
+        let bases = store::span(self.address + layout::BASES).map(store::word);
+        iter::once(self.address).chain(bases).map(move |address| Self { address, ..self })
+    }
+
+    fn follow(self, target: Option<u32>, name: &str) -> Lookup {
+        match target.map(|target| target & !layout::HIDDEN) {
+            Some(layout::UNDESCRIBED) => Lookup::Unlisted,
+            Some(address) => Lookup::Found(Self { address, ..self }),
+            None if self.would_list(name) => Lookup::Missing,
+            None => Lookup::Unlisted,
+        }
+    }
+
+    fn would_list(self, name: &str) -> bool {
+        self.flags() & layout::OPEN == 0
+            && match self.kind() {
+                SymbolKind::Module if self.package() == Package::Keras => !name.starts_with("__"),
+                SymbolKind::Module | SymbolKind::Class => !name.starts_with('_'),
+                SymbolKind::Function | SymbolKind::Constant => false,
+            }
+    }
+
+    fn detail(self) -> Option<&'static str> {
+        (self.flags() & layout::HAS_DETAIL != 0).then(|| store::text(self.address + layout::DETAIL))
+    }
+
+    fn flags(self) -> u32 {
+        store::word(self.address + layout::FLAGS)
+    }
+}
+
+impl fmt::Debug for Symbol {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} ({:?} {})", self.id(), self.package(), self.generation.label())
+    }
+}

@@ -1,0 +1,120 @@
+use super::*;
+use crate::version::Generation::{V1, V2_2, V2_15, V3};
+
+fn lookup(generation: Generation, path: &str) -> Lookup {
+    let mut names = path.split('.');
+    let package = root(generation, names.next().unwrap()).unwrap();
+    names.fold(Lookup::Found(package), |last, name| last.found().map_or(last, |owner| owner.member(name)))
+}
+
+fn symbol(generation: Generation, path: &str) -> Symbol {
+    lookup(generation, path).found().unwrap_or_else(|| panic!("{path} on {generation:?}"))
+}
+
+#[test]
+fn an_id_is_the_same_under_every_alias_and_generation() {
+    let cases: &[(&[Generation], &str, &str)] = &[
+        (&Generation::ALL, "keras.layers.Convolution2D", "layers.Conv2D"),
+        (&Generation::ALL, "keras.layers.MaxPooling2D", "layers.MaxPooling2D"),
+        (&Generation::ALL, "keras.layers.Layer", "layers.Layer"),
+        (&Generation::ALL, "keras.layers.Layer.add_weight", "layers.Layer.add_weight"),
+        (&Generation::ALL, "keras.layers.InputLayer", "layers.InputLayer"),
+        (&Generation::ALL, "keras.layers.Input", "Input"),
+        (&Generation::ALL, "keras.models.Model", "Model"),
+        (&Generation::ALL, "keras.models.Model.save", "Model.save"),
+        (&Generation::ALL, "keras.models.Sequential.fit", "Model.fit"),
+        (&Generation::ALL, "keras.models.Sequential.add", "Sequential.add"),
+        (&Generation::ALL, "keras.models.load_model", "models.load_model"),
+        (&Generation::ALL, "keras.models.save_model", "models.save_model"),
+        (&Generation::ALL, "keras.activations.relu", "activations.relu"),
+        (&Generation::ALL, "keras.backend.epsilon", "K.epsilon"),
+        (&Generation::ALL, "keras.optimizers.Adam", "optimizers.Adam"),
+        (&Generation::ALL, "keras.callbacks.ModelCheckpoint", "callbacks.ModelCheckpoint"),
+        (&Generation::ALL, "keras.applications.vgg16.VGG16", "applications.VGG16"),
+        (&Generation::ALL, "keras.datasets.mnist.load_data", "datasets.mnist.load_data"),
+        (&Generation::ALL, "tensorflow.reduce_sum", "tf.reduce_sum"),
+        (&Generation::ALL, "tensorflow.nn.relu", "tf.nn.relu"),
+        (&Generation::ALL, "tensorflow.float32", "tf.float32"),
+        (&Generation::ALL, "tensorflow.Tensor", "tf.Tensor"),
+        (&Generation::ALL, "tensorflow.Variable", "tf.Variable"),
+        (&[V1], "keras.layers.merge", "layers.merge"),
+        (&[V1], "keras.objectives.mse", "losses.mean_squared_error"),
+        (&[V1, V2_2], "keras.utils.np_utils.to_categorical", "utils.to_categorical"),
+        (&[V1, V2_2], "tensorflow.log", "tf.math.log"),
+        (&[V1, V2_2], "tensorflow.matrix_inverse", "tf.linalg.inv"),
+        (&[V1, V2_2], "tensorflow.image.resize_images", "tf.image.resize"),
+        (&[V1, V2_2], "tensorflow.Session", "tf.Session"),
+        (&[V2_2, V2_15, V3], "tensorflow.keras.backend.sum", "K.sum"),
+        (&[V2_2, V2_15, V3], "tensorflow.keras.losses.MSE", "losses.mean_squared_error"),
+        (&[V2_2, V2_15, V3], "tensorflow.keras.utils.custom_object_scope", "utils.custom_object_scope"),
+        (&[V2_2, V2_15, V3], "keras.utils.get_custom_objects", "utils.get_custom_objects"),
+        (&[V2_2, V2_15, V3], "keras.layers.concatenate", "layers.concatenate"),
+        (&[V2_2, V2_15, V3], "tensorflow.raw_ops.Relu6", "tf.raw_ops.Relu6"),
+        (&[V2_2, V2_15, V3], "tensorflow.data.Dataset", "tf.data.Dataset"),
+        (&[V2_2, V2_15, V3], "tensorflow.compat.v1.py_func", "tf.py_func"),
+        (
+            &[V2_2, V2_15, V3],
+            "tensorflow.compat.v1.saved_model.utils.build_tensor_info",
+            "tf.saved_model.build_tensor_info",
+        ),
+        (&[V2_15, V3], "tensorflow.python.ops.array_ops.reshape", "tf.reshape"),
+        (&[V2_15, V3], "keras.saving.register_keras_serializable", "utils.register_keras_serializable"),
+        (
+            &[V2_15, V3],
+            "tensorflow.optimizers.schedules.LearningRateSchedule",
+            "optimizers.schedules.LearningRateSchedule",
+        ),
+        (&[V3], "keras.ops.numpy.sum", "ops.sum"),
+        (&[V3], "keras.ops.image.resize", "ops.image.resize"),
+        (&[V3], "keras.KerasTensor", "KerasTensor"),
+    ];
+    let found = |generation, path| lookup(generation, path).found().map(Symbol::id);
+    let wrong: Vec<_> = (cases.iter())
+        .flat_map(|&(generations, path, id)| generations.iter().map(move |&generation| (generation, path, id)))
+        .map(|(generation, path, id)| (generation, path, id, found(generation, path)))
+        .filter(|&(generation, _, id, found)| found != Some(id) || by_id(generation, id).is_none())
+        .collect();
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn a_name_is_missing_only_where_the_table_covers_it() {
+    assert_eq!(lookup(V3, "keras.backend.sum"), Lookup::Missing);
+    assert_eq!(lookup(V2_15, "keras.engine"), Lookup::Missing);
+    assert_eq!(lookup(V2_15, "tensorflow.contrib"), Lookup::Missing);
+    assert_eq!(lookup(V3, "keras.Model.fit_generator"), Lookup::Missing);
+    assert_eq!(lookup(V2_2, "tensorflow.contrib.slim"), Lookup::Unlisted);
+    assert_eq!(lookup(V3, "keras.layers.Dense.units"), Lookup::Unlisted);
+    assert_eq!(lookup(V3, "tensorflow.python.eager.context"), Lookup::Unlisted);
+}
+
+#[test]
+fn an_import_may_find_something_other_than_the_attribute() {
+    assert_eq!(symbol(V2_2, "keras.layers.merge").kind(), SymbolKind::Module);
+    assert_eq!(symbol(V3, "keras.layers").submodule("Dense"), Lookup::Missing);
+    let layers = symbol(V3, "tensorflow").submodule("keras").found().unwrap().submodule("layers").found().unwrap();
+    assert_eq!(layers.star_export("Dense"), Some(symbol(V3, "keras.layers.Dense")));
+}
+
+#[test]
+fn packages_are_kept_apart() {
+    assert_eq!(symbol(V2_2, "keras.layers.Dense").package(), Package::Keras);
+    assert_eq!(symbol(V2_2, "tensorflow.keras.layers.Dense").package(), Package::TfKeras);
+    assert_eq!(symbol(V2_15, "tensorflow.keras.layers.Dense").package(), Package::Keras);
+    assert_eq!(symbol(V3, "tensorflow.python.keras.layers.Dense").package(), Package::TfKeras);
+    let legacy = symbol(V3, "tf_keras.layers.Dense");
+    assert_eq!((legacy.package(), legacy.generation()), (Package::TfKeras, V2_15));
+    assert_eq!(legacy.on(V3), Some(symbol(V3, "keras.layers.Dense")));
+}
+
+#[test]
+fn signatures_bases_and_values() {
+    let first = |generation| symbol(generation, "keras.layers.Layer.add_weight").parameters().unwrap().next().unwrap();
+    assert_eq!(first(V2_15), Parameter { name: "name", kind: ParameterKind::Positional, default: Some("None") });
+    assert_eq!(first(V3).kind, ParameterKind::Rest);
+    let kinds: Vec<_> = symbol(V3, "keras.layers.Layer").parameters().unwrap().map(|found| found.kind).collect();
+    assert_eq!((kinds[0], kinds[kinds.len() - 1]), (ParameterKind::KeywordOnly, ParameterKind::RestKeywords));
+    assert!(symbol(V1, "keras.models.Sequential").inherits("layers.Layer"));
+    assert_eq!(symbol(V2_2, "keras.__version__").constant(), Some("'2.2.4'"));
+    assert_eq!(symbol(V3, "tensorflow.image.ResizeMethod.BILINEAR").constant(), Some("'bilinear'"));
+}
