@@ -32,6 +32,20 @@ pub struct Diagnostic {
     pub fix: Option<Fix>,
 }
 
+impl Diagnostic {
+    /// One with no story, no help and no fix.
+    pub fn bare(
+        rule: &'static str,
+        severity: Severity,
+        message: String,
+        at: Location,
+        keras: &Arc<KerasVersion>,
+    ) -> Self {
+        let (label, related, keras) = (String::new(), Vec::new(), Arc::clone(keras));
+        Self { rule, severity, message, at, label, related, consequence: None, help: None, keras, fix: None }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Related {
     pub at: Location,

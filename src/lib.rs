@@ -1,9 +1,16 @@
 //! kerlint finds the faults in Keras model scripts without running them. See `docs/architecture.md`.
 #![allow(dead_code)]
 
+mod check;
+mod cli;
 mod diagnostic;
+mod fix;
 mod interpret;
 mod keras;
+mod project;
+mod report;
 mod rules;
 mod source;
 mod version;
+
+pub use cli::main;

@@ -1,5 +1,11 @@
 //! One file a rule: facts in, worded diagnostics out.
 
+pub mod about;
+pub mod internal_error;
+pub mod syntax_error;
+pub mod unreadable_file;
+pub mod unused_suppression;
+
 use crate::diagnostic::Diagnostic;
 use crate::keras::facts::Fact;
 
@@ -13,7 +19,8 @@ pub struct Rule {
     pub check: fn(&Fact) -> Option<Diagnostic>,
 }
 
-pub static RULES: &[&Rule] = &[];
+pub static RULES: &[&Rule] =
+    &[&internal_error::RULE, &syntax_error::RULE, &unreadable_file::RULE, &unused_suppression::RULE];
 
 pub fn diagnose(facts: &[Fact]) -> Vec<Diagnostic> {
     facts.iter().flat_map(|fact| RULES.iter().filter_map(move |rule| (rule.check)(fact))).collect()

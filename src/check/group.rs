@@ -1,0 +1,143 @@
+//! Files that may import each other. They share one cache, which is freed when the last of them is done.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::guard::guarded;
+use super::modules::{Failure, Modules};
+use super::suppression::Comments;
+use super::{Checker, Outcome, Overlay, versions};
+use crate::keras::{Analysis, analyse, settle};
+use crate::project::Target;
+use crate::rules::{diagnose, internal_error, syntax_error, unreadable_file};
+use crate::source::{Location, SourceFile};
+use crate::version::KerasVersion;
+
+/// Work on the file with this index.
+#[derive(Clone, Copy)]
+pub enum Step {
+    Load(usize),
+    Analyse(usize),
+}
+
+pub struct Group<'a> {
+    checker: &'a Checker<'a>,
+    files: Vec<&'a Target>,
+    modules: Modules<'a>,
+    versions: OnceLock<Vec<Arc<KerasVersion>>>,
+    analyses: Mutex<Vec<(usize, Result<Analysis, Failure>)>>,
+    steps_left: AtomicUsize,
+    result: OnceLock<(Outcome, Vec<Comments>)>,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(checker: &'a Checker<'a>, overlay: &'a Overlay, files: Vec<&'a Target>) -> Self {
+        Self {
+            checker,
+            steps_left: AtomicUsize::new(2 * files.len()),
+            files,
+            modules: Modules::new(checker.project, overlay),
+            versions: OnceLock::new(),
+            analyses: Mutex::default(),
+            result: OnceLock::new(),
+        }
+    }
+
+    /// Loading comes first, because a file's version may depend on the others.
+    pub fn steps(&self) -> impl Iterator<Item = Step> + Send + use<> {
+        let indices = 0..self.files.len();
+        indices.clone().map(Step::Load).chain(indices.map(Step::Analyse))
+    }
+
+    pub fn run(&self, step: Step) {
+        match step {
+            Step::Load(index) => drop(self.modules.get(&self.files[index].path)),
+            Step::Analyse(index) => {
+                let keras = &self.versions()[index];
+                let analysis = self.modules.get(&self.files[index].path).and_then(|module| {
+                    guarded(|| analyse(&module.code, &self.modules, keras)).map_err(Failure::Panicked)
+                });
+                self.analyses.lock().unwrap_or_else(PoisonError::into_inner).push((index, analysis));
+                (self.checker.progress)();
+            }
+        }
+        if self.steps_left.fetch_sub(1, Ordering::AcqRel) == 1 {
+            self.result.get_or_init(|| self.conclude());
+            self.modules.clear();
+        }
+    }
+
+    pub fn into_result(self) -> Option<(Outcome, Vec<Comments>)> {
+        self.result.into_inner()
+    }
+
+    fn versions(&self) -> &[Arc<KerasVersion>] {
+        self.versions.get_or_init(|| versions::choose(&self.files, &self.modules))
+    }
+
+    fn conclude(&self) -> (Outcome, Vec<Comments>) {
+        let mut results = std::mem::take(&mut *self.analyses.lock().unwrap_or_else(PoisonError::into_inner));
+        results.sort_by_key(|(index, _)| *index);
+        let (mut outcome, mut analyses, mut comments) = (Outcome::default(), Vec::new(), Vec::new());
+        for (index, result) in results {
+            let (target, keras) = (self.files[index], &self.versions()[index]);
+            if let Ok(module) = self.modules.get(&target.path) {
+                outcome
+                    .diagnostics
+                    .extend(module.syntax_errors.iter().map(|error| syntax_error::found(&module.file, error, keras)));
+                comments.extend(Comments::of(&module, Some(keras).filter(|_| result.is_ok())));
+            }
+            match result {
+                Ok(analysis) => {
+                    if self.checker.verbose {
+                        outcome.notes.extend(self.notes(target, keras, &analysis));
+                    }
+                    analyses.push(analysis);
+                }
+                Err(Failure::Unopened(cause)) => {
+                    outcome.failures.push(format!("cannot read {}: {cause}", target.shown.display()))
+                }
+                Err(Failure::Refused(refusal)) => {
+                    outcome.diagnostics.push(unreadable_file::found(top_of(&target.path), &refusal, keras))
+                }
+                Err(Failure::Panicked(panic)) => {
+                    outcome.diagnostics.push(internal_error::found(top_of(&target.path), &panic, keras))
+                }
+            }
+        }
+        let facts = guarded(|| settle(analyses)).unwrap_or_else(|panic| {
+            outcome.diagnostics.push(internal_error::found(top_of(&self.files[0].path), &panic, &self.versions()[0]));
+            Vec::new()
+        });
+        match guarded(|| diagnose(&facts)) {
+            Ok(diagnostics) => outcome.diagnostics.extend(diagnostics),
+            // Word them one by one, to lose only the fact that a rule cannot bear.
+            Err(_) => outcome.diagnostics.extend(facts.chunks(1).flat_map(|fact| {
+                guarded(|| diagnose(fact)).unwrap_or_else(|panic| {
+                    vec![internal_error::found(top_of(&fact[0].at.file.path), &panic, &self.versions()[0])]
+                })
+            })),
+        }
+        let concerned: BTreeSet<_> = outcome.diagnostics.iter().map(|diagnostic| &diagnostic.at.file.path).collect();
+        let imported = concerned.into_iter().filter(|path| self.checker.targets.find(path).is_none());
+        comments.extend(imported.filter_map(|path| Comments::of(&*self.modules.get(path).ok()?, None)));
+        (outcome, comments)
+    }
+
+    fn notes(&self, target: &Target, keras: &KerasVersion, analysis: &Analysis) -> Vec<String> {
+        let shown = target.shown.display();
+        let exhausted =
+            analysis.exhausted.iter().map(|at| format!("{shown}: the analysis budget ran out at {}", at.brief()));
+        [format!("{shown}: Keras {} ({})", keras.generation.label(), keras.reason)]
+            .into_iter()
+            .chain(exhausted)
+            .collect()
+    }
+}
+
+/// The place for a diagnostic about a whole file, which may have no text to show.
+fn top_of(path: &Path) -> Location {
+    Location { file: Arc::new(SourceFile::new(path.to_owned(), String::new())), range: Default::default() }
+}

@@ -1,0 +1,89 @@
+//! Reads, parses and lowers each file once, for all the files of a group.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Overlay;
+use super::guard::guarded;
+use super::signs::{self, Signs};
+use super::suppression::{self, Comment};
+use crate::interpret::{Code, Loader, ModulePath, lower};
+use crate::project::{Memo, Project, Resolver, folder_of};
+use crate::source::{self, Refusal, SourceFile, SyntaxError, is_notebook, read_bounded};
+
+/// What is kept of a file once its syntax tree is gone.
+pub struct Module {
+    pub file: Arc<SourceFile>,
+    pub code: Arc<Code>,
+    pub syntax_errors: Vec<SyntaxError>,
+    pub comments: Vec<Comment>,
+    pub signs: Signs,
+}
+
+#[derive(Clone)]
+pub enum Failure {
+    Unopened(String),
+    Refused(Refusal),
+    Panicked(String),
+}
+
+pub struct Modules<'a> {
+    pub project: &'a Project,
+    pub resolver: Resolver<'a>,
+    overlay: &'a Overlay,
+    cache: Memo<Result<Arc<Module>, Failure>>,
+}
+
+pub fn read(path: &Path, overlay: &Overlay) -> io::Result<Vec<u8>> {
+    if let Some(bytes) = overlay.get(path) {
+        return Ok(bytes.clone());
+    }
+    let file = File::open(path)?;
+    read_bounded(&file, file.metadata()?.len(), is_notebook(path))
+}
+
+impl<'a> Modules<'a> {
+    pub fn new(project: &'a Project, overlay: &'a Overlay) -> Self {
+        Self { project, resolver: Resolver::new(project), overlay, cache: Memo::default() }
+    }
+
+    pub fn get(&self, path: &Path) -> Result<Arc<Module>, Failure> {
+        self.cache.get(path, || guarded(|| self.build(path)).map_err(Failure::Panicked)?.map(Arc::new))
+    }
+
+    pub fn clear(&self) {
+        self.cache.clear();
+        self.resolver.clear();
+    }
+
+    fn build(&self, path: &Path) -> Result<Module, Failure> {
+        let bytes = read(path, self.overlay).map_err(|error| Failure::Unopened(error.to_string()))?;
+        let file = Arc::new(SourceFile::from_bytes(path.to_owned(), bytes).map_err(Failure::Refused)?);
+        let syntax = source::parse(&file).map_err(Failure::Refused)?;
+        let version_is_given =
+            self.project.settings(folder_of(path)).is_ok_and(|settings| settings.keras_version.is_some());
+        Ok(Module {
+            code: Arc::new(lower(Arc::clone(&file), syntax.tree())),
+            comments: suppression::comments(&file, syntax.tokens()),
+            signs: if version_is_given { Signs::default() } else { signs::find(&file, &syntax) },
+            syntax_errors: syntax.errors,
+            file,
+        })
+    }
+}
+
+impl Loader for Modules<'_> {
+    fn top_level(&self, importer: &Path, name: &str) -> Option<ModulePath> {
+        self.resolver.top_level(importer, name)
+    }
+
+    fn child(&self, folder: &Path, name: &str) -> Option<ModulePath> {
+        self.resolver.child(folder, name)
+    }
+
+    fn load(&self, file: &Path) -> Option<Arc<Code>> {
+        self.get(file).ok().map(|module| Arc::clone(&module.code))
+    }
+}

@@ -1,0 +1,77 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::project::{named_version, rule_named};
+use crate::report::Format;
+use crate::version::KerasVersion;
+
+const EXIT_CODES: &str =
+    "Exits with 0 if there are no errors, 1 if there are, and 2 on bad usage, bad settings or an unreadable path.";
+
+/// Finds the faults in Keras model scripts without running them.
+#[derive(Parser)]
+#[command(name = "kerlint", version, args_conflicts_with_subcommands = true, args_override_self = true, disable_help_subcommand = true, after_help = EXIT_CODES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub lint: Lint,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the rules, show one, or find the ones behind a Keras error message
+    Explain {
+        /// A rule's name, or an error message or traceback; - reads it from standard input
+        #[arg(value_name = "RULE | MESSAGE", allow_hyphen_values = true)]
+        query: Vec<String>,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub struct Lint {
+    /// Files or folders to lint [default: .]; - is standard input
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// The Keras to judge by: 1.2, 2.2, 2.15, 3, or any release number [default: detected]
+    #[arg(long, value_name = "V", value_parser = |text: &str| named_version(text, "--keras-version"))]
+    pub keras_version: Option<KerasVersion>,
+    /// How to print the diagnostics
+    #[arg(long, value_name = "F", default_value = "full")]
+    pub output_format: Format,
+    /// Repair what can be repaired, in place
+    #[arg(long)]
+    pub fix: bool,
+    /// Print what --fix would change, and write nothing
+    #[arg(long)]
+    pub diff: bool,
+    /// Run only these rules
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule_named)]
+    pub select: Option<Vec<&'static str>>,
+    /// Turn these rules off
+    #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = rule_named)]
+    pub ignore: Vec<&'static str>,
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Skip the files and folders that match these .gitignore patterns
+    #[arg(long, value_name = "PATTERNS", value_delimiter = ',')]
+    pub exclude: Option<Vec<String>>,
+    /// Apply the exclusions even to the paths that are given
+    #[arg(long)]
+    pub force_exclude: bool,
+    /// The file that standard input stands for
+    #[arg(long, value_name = "PATH")]
+    pub stdin_filename: Option<PathBuf>,
+    /// Count the diagnostics by rule instead of showing them
+    #[arg(long)]
+    pub statistics: bool,
+    /// Say which Keras each file is judged on, and where the analysis ran out of budget
+    #[arg(long, short)]
+    pub verbose: bool,
+}

@@ -1,0 +1,4 @@
+//! Building and applying text edits.
+
+pub mod apply;
+pub mod write;

@@ -1,0 +1,162 @@
+//! `kerlint.toml` and `[tool.kerlint]`, merged with the flags.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use toml::{Table, Value};
+
+use super::releases::named_version;
+use crate::rules::RULES;
+use crate::version::KerasVersion;
+
+const KEYS: &[&str] = &["exclude", "ignore", "keras-version", "per-file-ignores", "select", "src", "strict"];
+
+/// The command line's part of the settings.
+#[derive(Default)]
+pub struct Flags {
+    pub keras_version: Option<KerasVersion>,
+    pub select: Option<Vec<&'static str>>,
+    pub ignore: Vec<&'static str>,
+    pub exclude: Option<Vec<String>>,
+    pub strict: bool,
+}
+
+/// A file's part of the settings.
+#[derive(Default)]
+pub struct Written {
+    common: Flags,
+    per_file_ignores: Vec<(String, Vec<&'static str>)>,
+    src: Vec<String>,
+}
+
+pub struct Settings {
+    pub keras_version: Option<Arc<KerasVersion>>,
+    pub strict: bool,
+    pub src: Vec<PathBuf>,
+    select: Option<Vec<&'static str>>,
+    ignore: Vec<&'static str>,
+    exclude: Gitignore,
+    per_file_ignores: Vec<(Gitignore, Vec<&'static str>)>,
+}
+
+impl Settings {
+    pub fn new(file: Written, folder: &Path, flags: &Flags, working_folder: &Path) -> Result<Self, String> {
+        let Written { common, per_file_ignores, src } = file;
+        // `--select` starts afresh, so that the file cannot ignore a rule that was just asked for.
+        let ignored_by_file = common.ignore.iter().filter(|_| flags.select.is_none());
+        let per_file = per_file_ignores.into_iter().map(|(pattern, rules)| Ok((patterns(folder, &[pattern])?, rules)));
+        Ok(Self {
+            keras_version: flags.keras_version.clone().or(common.keras_version).map(Arc::new),
+            strict: flags.strict || common.strict,
+            src: src.iter().filter_map(|root| folder.join(root).canonicalize().ok()).collect(),
+            select: flags.select.clone().or(common.select),
+            ignore: ignored_by_file.chain(&flags.ignore).copied().collect(),
+            exclude: match &flags.exclude {
+                Some(exclude) => patterns(working_folder, exclude)?,
+                None => patterns(folder, &common.exclude.unwrap_or_default())?,
+            },
+            per_file_ignores: per_file.collect::<Result<_, String>>()?,
+        })
+    }
+
+    pub fn selects(&self, rule: &str) -> bool {
+        self.select.as_ref().is_none_or(|selected| selected.contains(&rule))
+    }
+
+    pub fn ignores(&self, rule: &str, file: &Path) -> bool {
+        self.ignore.contains(&rule)
+            || self.per_file_ignores.iter().any(|(files, rules)| rules.contains(&rule) && covers(files, file))
+    }
+
+    /// Whether a pattern matches this very file or folder.
+    pub fn excludes_entry(&self, path: &Path, is_folder: bool) -> bool {
+        self.exclude.matched(path, is_folder).is_ignore()
+    }
+
+    /// Whether a pattern matches the file or a folder above it.
+    pub fn excludes(&self, file: &Path) -> bool {
+        covers(&self.exclude, file)
+    }
+}
+
+fn covers(patterns: &Gitignore, file: &Path) -> bool {
+    let inside = file.strip_prefix(patterns.path()).ok().or(file.file_name().map(Path::new));
+    inside.is_some_and(|inside| patterns.matched_path_or_any_parents(inside, false).is_ignore())
+}
+
+fn patterns(folder: &Path, lines: &[String]) -> Result<Gitignore, String> {
+    let mut builder = GitignoreBuilder::new(folder);
+    for line in lines {
+        // `./old` and an absolute path name one place, which this syntax writes as `/old`.
+        let anchored = Path::new(line).strip_prefix(".").or_else(|_| Path::new(line).strip_prefix(folder));
+        let line = anchored.map_or(line.clone(), |inside| format!("/{}", inside.display()));
+        builder.add_line(None, &line).map_err(|error| error.to_string())?;
+    }
+    builder.build().map_err(|error| error.to_string())
+}
+
+/// The settings that a folder itself holds.
+pub fn read(folder: &Path) -> Result<Option<Written>, String> {
+    for (name, is_shared) in [("kerlint.toml", false), ("pyproject.toml", true)] {
+        let path = folder.join(name);
+        if !path.is_file() {
+            continue;
+        }
+        let named = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
+        let bytes = std::fs::read(&path).map_err(|error| named(&error))?;
+        // Another tool's broken file is not kerlint's to complain about.
+        if is_shared && memchr::memmem::find(&bytes, b"kerlint").is_none() {
+            continue;
+        }
+        let document = Value::Table(toml::from_slice(&bytes).map_err(|error| named(&error))?);
+        let ours = if is_shared { document.get("tool").and_then(|tool| tool.get("kerlint")) } else { Some(&document) };
+        if let Some(ours) = ours {
+            let table = ours.as_table().ok_or_else(|| named(&"`tool.kerlint` must be a table"))?;
+            return from_table(table, name).map(Some).map_err(|cause| named(&cause));
+        }
+    }
+    Ok(None)
+}
+
+fn from_table(table: &Table, file_name: &str) -> Result<Written, String> {
+    let mut written = Written::default();
+    for (key, value) in table {
+        let must_be = |kind: &str| format!("`{key}` must be {kind}");
+        let strings = |value: &Value| value.clone().try_into::<Vec<String>>().map_err(|_| must_be("a list of strings"));
+        let rules = |value: &Value| strings(value)?.iter().map(|name| rule_named(name)).collect::<Result<Vec<_>, _>>();
+        match key.as_str() {
+            "keras-version" => {
+                // As a number, 2.10 would be 2.1.
+                let text = value.as_str().map(str::to_owned).or(value.as_integer().map(|major| major.to_string()));
+                let text = text.ok_or_else(|| must_be("in quotes, as in \"2.15\""))?;
+                written.common.keras_version = Some(named_version(&text, file_name)?);
+            }
+            "select" => written.common.select = Some(rules(value)?),
+            "ignore" => written.common.ignore = rules(value)?,
+            "exclude" => written.common.exclude = Some(strings(value)?),
+            "strict" => written.common.strict = value.as_bool().ok_or_else(|| must_be("true or false"))?,
+            "src" => written.src = strings(value)?,
+            "per-file-ignores" => {
+                for (pattern, names) in value.as_table().ok_or_else(|| must_be("a table"))? {
+                    written.per_file_ignores.push((pattern.clone(), rules(names)?));
+                }
+            }
+            _ => return Err(format!("unknown key `{key}`; the nearest is `{}`", nearest(key, KEYS.iter().copied()))),
+        }
+    }
+    Ok(written)
+}
+
+pub fn rule_named(name: &str) -> Result<&'static str, String> {
+    let names = || RULES.iter().map(|rule| rule.name);
+    names()
+        .find(|known| *known == name.trim())
+        .ok_or_else(|| format!("unknown rule `{name}`; the nearest is `{}`", nearest(name, names())))
+}
+
+fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> &'static str {
+    let name: String = name.chars().take(100).collect();
+    let likeness = |other: &&str| strsim::jaro_winkler(&name, other);
+    known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}

@@ -1,0 +1,22 @@
+//! What `--fix` would change, as a unified diff.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use similar::TextDiff;
+
+use super::{printable, printable_lines};
+
+/// Off a terminal, the diff holds the file's own bytes, so that `patch -p0` can apply it.
+pub fn write(path: &Path, old: &[u8], new: &[u8], to_terminal: bool, out: &mut dyn Write) -> io::Result<()> {
+    let path = path.to_string_lossy();
+    // A tab tells `patch` that a name with spaces has ended.
+    let name = printable(&path) + if path.contains(' ') { "\t" } else { "" };
+    let mut diff = Vec::new();
+    TextDiff::from_lines(old, new).unified_diff().header(&name, &name).to_writer(&mut diff)?;
+    if to_terminal {
+        writeln!(out, "{}", printable_lines(&String::from_utf8_lossy(&diff)))
+    } else {
+        out.write_all(&diff)
+    }
+}

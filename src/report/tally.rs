@@ -1,0 +1,51 @@
+//! The closing line, and `--statistics`.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde_json::json;
+
+use super::{Format, Report, write_json};
+use crate::diagnostic::Severity;
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn closing_line(report: &Report, files: usize, fixed: usize) -> String {
+    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+    let warnings = report.diagnostics.len() - errors;
+    let fixable = report.diagnostics.iter().filter(|diagnostic| (report.can_fix)(diagnostic)).count();
+    let found = match (errors, warnings) {
+        (0, 0) => "no problems".to_owned(),
+        _ => format!("{} and {}", counted(errors, "error"), counted(warnings, "warning")),
+    };
+    let found = if fixed > 0 { format!("fixed {fixed}, {found} left") } else { found };
+    let offer = if fixable > 0 { format!("; `--fix` can repair {fixable}") } else { String::new() };
+    format!("Checked {}: {found}{offer}.", counted(files, "file"))
+}
+
+/// How often each rule fired, the most frequent first.
+pub fn statistics(report: &Report, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    let mut counts: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
+    for diagnostic in report.diagnostics {
+        let (count, fixable) = counts.entry(diagnostic.rule).or_default();
+        *count += 1;
+        *fixable += usize::from((report.can_fix)(diagnostic));
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_by_key(|(_, (count, _))| std::cmp::Reverse(*count));
+    if format == Format::Json {
+        let rows =
+            counts.iter().map(|(rule, (count, fixable))| json!({"rule": rule, "count": count, "fixable": fixable}));
+        return write_json(&json!({"version": 1, "statistics": rows.collect::<Vec<_>>()}), out);
+    }
+    for (rule, (count, fixable)) in counts {
+        writeln!(
+            out,
+            "{count:>6}  {rule}{}",
+            if fixable > 0 { format!("  ({fixable} fixable)") } else { String::new() }
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,22 @@
+//! A bug in kerlint itself.
+
+use std::sync::Arc;
+
+use super::Rule;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::Location;
+use crate::version::KerasVersion;
+
+pub static RULE: Rule = Rule {
+    name: "internal-error",
+    page: include_str!("../../rules/internal-error.md"),
+    messages: &[],
+    check: |_| None,
+};
+
+/// A warning, because an error would claim that the user's code fails.
+pub fn found(at: Location, panic: &str, keras: &Arc<KerasVersion>) -> Diagnostic {
+    let message = format!("kerlint could not finish this file: {}", panic.lines().collect::<Vec<_>>().join(" "));
+    let help = Some("this is a bug in kerlint, not in your code; please report it with the file".to_owned());
+    Diagnostic { help, ..Diagnostic::bare(RULE.name, Severity::Warning, message, at, keras) }
+}

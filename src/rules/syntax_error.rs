@@ -1,0 +1,20 @@
+//! Code that neither Python 3 nor Python 2 can parse.
+
+use std::sync::Arc;
+
+use super::Rule;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::source::{Location, SourceFile, SyntaxError};
+use crate::version::KerasVersion;
+
+pub static RULE: Rule = Rule {
+    name: "syntax-error",
+    page: include_str!("../../rules/syntax-error.md"),
+    messages: &["SyntaxError:", "IndentationError:"],
+    check: |_| None,
+};
+
+pub fn found(file: &Arc<SourceFile>, error: &SyntaxError, keras: &Arc<KerasVersion>) -> Diagnostic {
+    let at = Location { file: Arc::clone(file), range: error.range };
+    Diagnostic::bare(RULE.name, Severity::Error, error.message.clone(), at, keras)
+}
