@@ -59,6 +59,18 @@ def link_lines(mark: str, links: dict[str, int | None], key_of: dict[int, str]) 
     for name, target in sorted(links.items()):
         prefix, _, last = key_of[target].rpartition(".") if target in key_of else ("?", "", name)
         groups[prefix or "-"].append(name if last == name else f"{name}={last}")
+    return grouped_lines(mark, groups)
+
+
+def key_lines(mark: str, keys: list[str]) -> Iterator[str]:
+    groups = defaultdict(list)
+    for key in sorted(keys):
+        prefix, _, last = key.rpartition(".")
+        groups[prefix or "-"].append(last)
+    return grouped_lines(mark, groups)
+
+
+def grouped_lines(mark: str, groups: dict[str, list[str]]) -> Iterator[str]:
     for prefix, words in sorted(groups.items()):
         for line in textwrap.wrap(" ".join(words), 110, break_long_words=False):
             yield f"{mark} {prefix} {line}"

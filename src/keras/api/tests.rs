@@ -118,3 +118,21 @@ fn signatures_bases_and_values() {
     assert_eq!(symbol(V2_2, "keras.__version__").constant(), Some("'2.2.4'"));
     assert_eq!(symbol(V3, "tensorflow.image.ResizeMethod.BILINEAR").constant(), Some("'bilinear'"));
 }
+
+#[test]
+fn what_happens_to_a_symbolic_tensor() {
+    let on = |generation, path: &str| symbol(generation, &format!("tensorflow.{path}")).on_symbolic();
+    for path in ["reshape", "concat", "nn.relu", "image.resize", "shape", "keras.backend.mean", "keras.backend.sum"] {
+        assert_eq!([V2_2, V2_15].map(|generation| on(generation, path)), [OnSymbolic::Works; 2], "{path}");
+        assert_eq!(on(V3, path), OnSymbolic::Fails, "{path}");
+    }
+    for generation in [V2_15, V3] {
+        assert_eq!(on(generation, "map_fn"), OnSymbolic::Fails);
+        assert_eq!(on(generation, "keras.activations.relu"), OnSymbolic::Works);
+        for path in ["is_tensor", "nest.flatten", "keras.backend.int_shape"] {
+            assert_eq!(on(generation, path), OnSymbolic::Inspects, "{path}");
+        }
+    }
+    assert!(symbol(V1, "tensorflow.reshape").returns_one_tensor());
+    assert!(!symbol(V3, "tensorflow.split").returns_one_tensor());
+}
