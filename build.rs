@@ -129,7 +129,7 @@ impl Output {
 
     fn add_generation(&mut self, header: u32, label: &str) {
         let read = |name: &str| fs::read_to_string(format!("{TABLES}/{name}-{label}.txt")).expect("a table");
-        let (names, probes) = (read("names"), read("symbolic"));
+        let names = read("names");
         let (roots, entries) = parse(&names);
         let addresses: HashMap<&str, u32> =
             entries.iter().map(|entry| (entry.key, self.reserve(SYMBOL_SIZE))).collect();
@@ -152,10 +152,22 @@ impl Output {
         }
         self.set_links(header + ROOTS, &roots, &addresses);
         self.set_links(header + IDS, &ids, &addresses);
-        for line in probes.lines() {
+        self.add_probes(&["symbolic", "keywords", "identifiers"].map(read).concat(), &addresses);
+    }
+
+    fn add_probes(&mut self, table: &str, addresses: &HashMap<&str, u32>) {
+        let mut policy = "";
+        for line in table.lines() {
+            if let Some(words) = line.strip_prefix("policy ") {
+                policy = words;
+                continue;
+            }
             let words: Vec<&str> = line.split(' ').collect();
-            for key in links(&words[1..]).filter_map(|(_, key)| key) {
-                self.words[(addresses[key.as_str()] + FLAGS) as usize] |= flag(words[0]);
+            for address in links(&words[1..]).filter_map(|(_, key)| Some(addresses[key?.as_str()])) {
+                match words[0] {
+                    "for" => self.set_text(address + POLICY, policy),
+                    word => self.words[(address + FLAGS) as usize] |= flag(word),
+                }
             }
         }
     }

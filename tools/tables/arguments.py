@@ -39,7 +39,7 @@ def hides_keywords(runtime: Runtime, number: int) -> bool:
     """Keras 2.2 wraps its layers and models in adapters that take Keras 1's keywords."""
     rest = any(word.startswith("**") for word in runtime.nodes[number].get("parameters") or [])
     old = runtime.label == "2.2" and package(runtime, number) == "keras"
-    return rest or (old and bool(re.match(r"layers\.[A-Z]|Model|Sequential|.*\.get_updates", runtime.ids[number])))
+    return rest or (old and bool(re.match(r"(layers\.[A-Z]\w*|Model(\.\w+_generator)?|.*\.(add_weight|get_updates))$", runtime.ids[number])))
 
 
 def keyword_questions(runtime: Runtime, key_of: dict[int, str], everyone: list[Runtime]) -> Iterator[dict[str, Any]]:
@@ -87,11 +87,10 @@ def keyword_lines(runtime: Runtime, key_of: dict[int, str], answers: dict[str, A
     policies = {}
     for number, key in key_of.items():
         node = runtime.nodes[number]
-        if node["kind"] not in ("class", "function"):
+        if node["kind"] not in ("class", "function") or node["name"] == "__init__":
             continue
-        asked = key_of[node["owner"]] if node["name"] == "__init__" else key
-        if asked in answers:
-            policies[key] = keyword_policy(answers[asked])
+        if key in answers:
+            policies[key] = keyword_policy(answers[key])
         elif hides_keywords(runtime, number) and not any(word[:2] == "**" for word in node.get("parameters") or []):
             policies[key] = "*=taken"
     groups = defaultdict(list)

@@ -11,7 +11,7 @@ GENERATED_KERAS = re.compile(r"keras\.(api|_tf_keras)|tensorflow\.keras|tensorfl
 RENAMED_SECTIONS = {"backend": "K", "objectives": "losses", "initializations": "initializers"}
 # Where an object is exported from several sections, the first of these names it.
 SECTIONS = ["K", "layers", "losses", "activations", "models", "utils", "metrics", "ops"]
-TOP_LEVEL = {"Input", "Model", "Sequential", "KerasTensor"}
+TOP_LEVEL = {"Input", "Model", "Sequential", "Functional", "KerasTensor"}
 MODEL_BASES = {"Model", "Network", "Container", "Functional", "Trainer", "TensorFlowTrainer"}
 OWN_TO_SEQUENTIAL = {"__init__", "build", "call"}
 

@@ -22,6 +22,12 @@ def use(package, section, name, train):
         model.test_on_batch(np.eye(2), np.eye(2))
 
 
+def check_usable(found):
+    # type: (Any) -> None
+    if not callable(found) and not hasattr(found, "get_config"):
+        raise TypeError(found)
+
+
 def probe(question):
     # type: (Dict[str, Any]) -> Dict[str, Any]
     package, section = probing.resolve(question["package"]), question["section"]
@@ -30,7 +36,8 @@ def probe(question):
 
     def accepts(name):
         # type: (str) -> bool
-        if probing.failure(lambda: module.get(name)) is None:
+        # Keras 2.15 hands some unknown names back, and fails when it comes to call them.
+        if not name.startswith("_") and probing.failure(lambda: check_usable(module.get(name))) is None:
             return True
         shorthand = compiled and name.lower() in SHORTHANDS
         return shorthand and probing.failure(lambda: use(package, section, name, train=True)) is None
@@ -39,7 +46,7 @@ def probe(question):
     candidates |= probing.words_consulted(lambda: module.get(JUNK), lambda _: True)
     accepted = sorted(name for name in candidates | {name.lower() for name in candidates} if accepts(name))
     any_case = [name for name in accepted if name.islower() and accepts(name.upper()) and accepts(name.title())]
-    late = compiled and probing.failure(lambda: use(package, section, JUNK, train=False)) is None
+    late = probing.failure(lambda: use(package, section, JUNK, train=False) if compiled else module.get(JUNK)) is None
     registry = getattr(package.utils, "get_custom_objects", None) or package.utils.generic_utils.get_custom_objects
     example = module.get(question["example"])
     registry()["registered"] = example if section in ("losses", "metrics", "activations") else type(example)

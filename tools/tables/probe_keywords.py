@@ -87,7 +87,7 @@ def state(made):
         pass
     plain = (type(None), bool, int, float, str, tuple, list, dict)
     kept = {name: repr(value) for name, value in fields.items() if isinstance(value, plain) and "config" not in name}
-    return repr(sorted((name, value) for name, value in kept.items() if " at 0x" not in value and "name" not in name))
+    return repr(sorted((name, value) for name, value in kept.items() if "<" not in value and "name" not in name))
 
 
 def outcome(call, keyword, junk_failure):

@@ -14,8 +14,10 @@ pub const DETAIL: u32 = 2;
 pub const MEMBERS: u32 = 4;
 pub const SUBMODULES: u32 = 6;
 pub const BASES: u32 = 8;
-pub const FLAGS: u32 = 10;
-pub const SYMBOL_SIZE: u32 = 11;
+/// The text of its line in a table of keywords or identifiers.
+pub const POLICY: u32 = 10;
+pub const FLAGS: u32 = 12;
+pub const SYMBOL_SIZE: u32 = 13;
 
 /// A link is the span of a name, then a symbol's address. The links of a span are sorted by name.
 pub const TARGET: u32 = 2;

@@ -1,11 +1,16 @@
 //! Each generation's real API, as tools/tables found it on the four runtimes.
 
+mod arguments;
 mod layout;
+mod paths;
 mod store;
 #[cfg(test)]
 mod tests;
 
 use std::{fmt, iter};
+
+pub use arguments::Keyword;
+pub use paths::resolve;
 
 use crate::version::Generation;
 

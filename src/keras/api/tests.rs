@@ -136,3 +136,40 @@ fn what_happens_to_a_symbolic_tensor() {
     assert!(symbol(V1, "tensorflow.reshape").returns_one_tensor());
     assert!(!symbol(V3, "tensorflow.split").returns_one_tensor());
 }
+
+#[test]
+fn keywords_behind_kwargs_and_adapters() {
+    let fate = |generation, path: &str, name| symbol(generation, &format!("keras.{path}")).keyword(name);
+    let on_each = |path, name| Generation::ALL.map(|generation| fate(generation, path, name));
+    use Keyword::{Ignored, Refused, Taken};
+    assert_eq!(on_each("optimizers.Adam", "lr"), [Taken, Taken, Ignored, Refused]);
+    assert_eq!(on_each("optimizers.Adam", "decay"), [Taken, Taken, Refused, Ignored]);
+    assert_eq!(on_each("layers.Convolution2D", "border_mode"), [Taken, Taken, Refused, Refused]);
+    assert_eq!(on_each("layers.Dense", "output_dim"), [Taken, Taken, Refused, Refused]);
+    assert_eq!(on_each("layers.LSTM", "dropout_W"), [Taken, Taken, Refused, Refused]);
+    assert_eq!(on_each("layers.LSTM", "batch_input_shape"), [Taken, Taken, Taken, Refused]);
+    assert_eq!(on_each("models.Sequential.fit", "epochs"), [Refused, Taken, Taken, Taken]);
+    assert_eq!(on_each("layers.Dense", "activaton"), [Refused; 4]);
+}
+
+#[test]
+fn strings_that_name_things() {
+    let names = |generation, section| symbol(generation, "keras.layers.Dense").identifiers(section).unwrap();
+    let on_each = |section, name| Generation::ALL.map(|generation| names(generation, section).accepts(name));
+    assert_eq!(on_each("activations", "LeakyReLU"), [false, false, true, false]);
+    assert_eq!(on_each("losses", "mse"), [true; 4]);
+    assert_eq!(on_each("metrics", "acc"), [true; 4]);
+    assert_eq!(on_each("initializers", "he_normal"), [true; 4]);
+    assert!(names(V2_15, "losses").fails_late() && !names(V2_2, "losses").fails_late());
+    assert!(names(V2_15, "activations").takes_registered() && !names(V3, "activations").takes_registered());
+}
+
+#[test]
+fn where_a_name_has_moved_to() {
+    let moved = |path: &str| symbol(V2_2, path).path_on(V3, "keras", path.rsplit('.').next().unwrap());
+    assert_eq!(moved("keras.engine.topology.Layer").unwrap(), "keras.layers.Layer");
+    assert_eq!(moved("keras.backend.sum").unwrap(), "tensorflow.keras.backend.sum");
+    assert_eq!(moved("tensorflow.log").unwrap(), "tensorflow.math.log");
+    assert_eq!(moved("tensorflow.Session").unwrap(), "tensorflow.compat.v1.Session");
+    assert_eq!(moved("keras.utils.multi_gpu_model"), None);
+}

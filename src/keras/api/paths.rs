@@ -1,0 +1,35 @@
+//! From dotted paths to symbols, and back.
+
+use super::{Package, Symbol, SymbolKind, root};
+use crate::version::Generation;
+
+/// What `keras.layers.Dense` or another path from a top-level package leads to.
+pub fn resolve(generation: Generation, path: &str) -> Option<Symbol> {
+    let mut names = path.split('.');
+    let package = root(generation, names.next()?)?;
+    names.try_fold(package, |owner, name| owner.member(name).found())
+}
+
+impl Symbol {
+    /// The plainest path to this symbol's counterpart on a generation. `name` is the alias to prefer, and `package` the
+    /// way to Keras: `keras`, `tensorflow.keras` or `tf_keras`.
+    pub fn path_on(self, generation: Generation, package: &str, name: &str) -> Option<String> {
+        let id = self.id();
+        let packages: &[&str] = match (self.package(), generation) {
+            (Package::TensorFlow, _) => &["tensorflow", "tensorflow.compat.v1"],
+            // Keras 3 keeps its legacy names only under `tf.keras`.
+            (_, Generation::V3) => &[package, "tensorflow.keras"],
+            _ => &[package],
+        };
+        let (section, own_name) = match id.strip_prefix("tf.").unwrap_or(id).rsplit_once('.') {
+            Some(("K", own_name)) => ("backend.".to_owned(), own_name),
+            Some((section, own_name)) => (format!("{section}."), own_name),
+            None if id == "Input" => ("layers.".to_owned(), id),
+            None if matches!(id, "Model" | "Sequential") => ("models.".to_owned(), id),
+            None => (String::new(), id.strip_prefix("tf.").unwrap_or(if id == "K" { "backend" } else { id })),
+        };
+        let is_module = |symbol: Symbol| symbol.kind() == SymbolKind::Module;
+        let mut paths = packages.iter().flat_map(|package| [name, own_name].map(|name| format!("{package}.{section}{name}")));
+        paths.find(|path| resolve(generation, path).is_some_and(|it| it.id() == id && is_module(it) == is_module(self)))
+    }
+}
