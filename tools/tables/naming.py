@@ -121,6 +121,8 @@ class Namer:
                 continue
             in_keras = [path for path in paths if not path.startswith("tensorflow.")]
             in_tensorflow = [path for path in paths if path not in in_keras]
+            if node["name"] == "LegacyOptimizerWarning":
+                in_keras = ["optimizers.LegacyOptimizerWarning"]  # It stands in for them all, and only raises.
             if in_keras and (is_keras(node) or not in_tensorflow):
                 runtime.ids[number] = self.settle(node, sorted(in_keras, key=lambda path: keras_rank(path, node)))
                 continue
@@ -152,6 +154,7 @@ class Namer:
     def name(self, runtime: Runtime) -> None:
         self.name_public(runtime)
         self.name_inner_keras(runtime)
+        lend_functional_members(runtime)
         nodes, ids = runtime.nodes, runtime.ids
         for number in list(ids):
             for base in nodes[number].get("bases", []):
@@ -168,7 +171,21 @@ class Namer:
                     ids[number] = f"{owner_id(runtime, node)}.{node['name']}"
 
 
+def lend_functional_members(runtime: Runtime) -> None:
+    """`Model(inputs, outputs)` makes a Functional, so a Model may have whatever that has."""
+    nodes = runtime.nodes
+    for functional in (nodes[number] for number, name in runtime.ids.items() if name == "Functional"):
+        model = next(nodes[base] for base in functional["bases"] if nodes[base]["name"] == "Model")
+        inherited = {name for base in model["bases"] for name in nodes[base]["members"]}
+        for lender in [functional, *(nodes[base] for base in functional["bases"])]:
+            for name, member in list(lender["members"].items()):
+                if name not in inherited:
+                    model["members"].setdefault(name, member)
+
+
 def module_id(node: Node, path: str) -> str:
+    if node["module"].startswith("keras.src"):
+        return node["module"].removeprefix("keras.")
     return (".".join(inner_parts(node["module"])) or "keras") if is_keras(node) else short_tensorflow(path)
 
 
