@@ -1,31 +1,40 @@
-//! Python's meaning over abstract values.
+//! Python's meaning over abstract values. What a library's objects do is left to a [`Library`].
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+mod arguments;
+mod attributes;
+mod branches;
+mod builtins;
+mod calls;
+mod classes;
+mod code;
+mod comparisons;
+mod containers;
+mod entries;
+mod exceptions;
+mod expressions;
+mod heap;
+mod imports;
+mod items;
+mod join;
+mod library;
+mod loops;
+mod lower;
+mod machine;
+mod operators;
+mod statements;
+mod stdlib;
+mod strings;
+mod type_tests;
+mod value;
 
-use crate::source::SourceFile;
-
-/// A file's syntax tree in the compact form that the interpreter runs.
-pub struct Code {
-    pub file: Arc<SourceFile>,
-}
-
-pub fn lower(file: Arc<SourceFile>, _tree: &ruff_python_ast::ModModule) -> Code {
-    Code { file }
-}
-
-/// Where a module of the project is on disk. A namespace package has only a folder; a plain module only a file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct ModulePath {
-    pub file: Option<PathBuf>,
-    pub folder: Option<PathBuf>,
-}
-
-/// The interpreter's view of the project.
-pub trait Loader {
-    /// What `import name`, with no dots in it, means in the given file. `None` if it is not the project's.
-    fn top_level(&self, importer: &Path, name: &str) -> Option<ModulePath>;
-    /// The module or package called `name` in a folder.
-    fn child(&self, folder: &Path, name: &str) -> Option<ModulePath>;
-    fn load(&self, file: &Path) -> Option<Arc<Code>>;
-}
+pub use arguments::{Arg, Args};
+pub use code::{BinaryOp, Code, CompareOp, ParameterKind, UnaryOp};
+pub use entries::{Definition, Entry, run_file};
+pub use expressions::Capture;
+pub use heap::{Attributes, Heap, Slot};
+pub use imports::{Loader, ModulePath};
+pub use items::{index_in, slice_span};
+pub use library::{Iteration, Library};
+pub use lower::lower;
+pub use machine::{Machine, Place};
+pub use value::{CollectionKind, Doubt, Function, Instance, Items, Value};

@@ -1,28 +1,79 @@
 //! What Keras, TensorFlow and NumPy do on each version, and the facts recorded on the way.
 
 pub mod api;
+mod applications;
+mod arrays;
+mod datasets;
 pub mod facts;
+mod functions;
+mod graph;
+mod hooks;
+mod layer;
+mod layer_calls;
+mod layer_members;
+mod models;
+mod names;
+mod numeric_libraries;
+mod object;
+mod operators;
+mod py_funcs;
+mod python_uses;
+mod raw_ops;
+mod record;
+mod saving;
 pub mod seen;
+mod sessions;
+mod settle;
+mod shapes;
+mod signatures;
+mod state;
+mod static_shapes;
+mod tensor;
+mod tensor_members;
+mod tracing;
+mod training;
+mod usage;
+mod user_layers;
+mod weights;
+mod wiring;
 
 use std::sync::Arc;
 
-use crate::interpret::{Code, Loader};
+pub use settle::settle;
+pub use tensor::Flavor;
+
+use crate::interpret::{self, Code, Entry, Loader};
 use crate::source::Location;
 use crate::version::KerasVersion;
+
+/// The library that the interpreter is run for.
+#[derive(Clone, Copy)]
+struct Keras;
+
+type Machine<'a> = interpret::Machine<'a, Keras>;
+type Value<'a> = interpret::Value<'a, Keras>;
+type Args<'a> = interpret::Args<'a, Keras>;
+type Items<'a> = interpret::Items<'a, Keras>;
+type Slot<'a> = interpret::Slot<'a, Keras>;
+type Instance<'a> = interpret::Instance<'a, Keras>;
 
 /// The outcome of running one file's entry points.
 #[derive(Default)]
 pub struct Analysis {
     /// Where the step budget ran out.
     pub exhausted: Vec<Location>,
+    findings: Vec<record::Finding>,
+    entries: Vec<(Entry, Vec<interpret::Definition>)>,
 }
 
 /// Runs a file. It needs a stack of 64 MB.
-pub fn analyse(_code: &Arc<Code>, _loader: &dyn Loader, _keras: &Arc<KerasVersion>) -> Analysis {
-    Analysis::default()
-}
-
-/// The facts of the files that may import each other, each once. The analyses must be sorted by path.
-pub fn settle(_analyses: Vec<Analysis>) -> Vec<facts::Fact> {
-    Vec::new()
+pub fn analyse(code: &Arc<Code>, loader: &dyn Loader, keras: &Arc<KerasVersion>) -> Analysis {
+    let mut findings = Vec::new();
+    let coverage = interpret::run_file::<Keras>(
+        code,
+        loader,
+        |heap| state::State::new(heap, keras.clone()),
+        |state| findings.extend(state.record.findings),
+    );
+    Analysis { exhausted: coverage.exhausted, findings, entries: coverage.entries }
 }

@@ -2,9 +2,12 @@
 
 pub mod about;
 pub mod internal_error;
+mod raw_tf_op;
+mod signature_not_dict;
 pub mod syntax_error;
 pub mod unreadable_file;
 pub mod unused_suppression;
+mod wording;
 
 use crate::diagnostic::Diagnostic;
 use crate::keras::facts::Fact;
@@ -19,8 +22,14 @@ pub struct Rule {
     pub check: fn(&Fact) -> Option<Diagnostic>,
 }
 
-pub static RULES: &[&Rule] =
-    &[&internal_error::RULE, &syntax_error::RULE, &unreadable_file::RULE, &unused_suppression::RULE];
+pub static RULES: &[&Rule] = &[
+    &internal_error::RULE,
+    &raw_tf_op::RULE,
+    &signature_not_dict::RULE,
+    &syntax_error::RULE,
+    &unreadable_file::RULE,
+    &unused_suppression::RULE,
+];
 
 pub fn diagnose(facts: &[Fact]) -> Vec<Diagnostic> {
     facts.iter().flat_map(|fact| RULES.iter().filter_map(move |rule| (rule.check)(fact))).collect()

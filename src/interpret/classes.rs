@@ -1,0 +1,210 @@
+//! Classes and their instances.
+
+use std::cell::Cell;
+use std::ptr;
+
+use ustr::Ustr;
+
+use super::arguments::Args;
+use super::code::{ClassDef, Home};
+use super::entries::Definition;
+use super::library::Library;
+use super::machine::{Machine, Place};
+use super::value::{Class, Descriptor, Env, Instance, Value};
+
+const MOST_ANCESTORS: usize = 64;
+
+impl<'a, L: Library> Class<'a, L> {
+    /// The class itself, then its ancestors.
+    pub fn lineage(&'a self) -> impl Iterator<Item = Value<'a, L>> + Clone {
+        [Value::Class(self)].into_iter().chain(self.ancestors.iter().copied())
+    }
+
+    /// The project's own classes in the lineage.
+    pub fn own_lineage(&'a self) -> impl DoubleEndedIterator<Item = &'a Self> {
+        [self].into_iter().chain(self.ancestors.iter().filter_map(|ancestor| match ancestor {
+            Value::Class(class) => Some(*class),
+            _ => None,
+        }))
+    }
+
+    /// A member that the project's own classes define.
+    pub fn member(&'a self, name: &str) -> Option<Value<'a, L>> {
+        let name = Ustr::from(name);
+        self.own_lineage().find_map(|class| class.attributes.get(name))
+    }
+
+    pub fn defines(&'a self, name: &str) -> bool {
+        self.member(name).is_some()
+    }
+
+    pub fn has_unknown_base(&self) -> bool {
+        self.ancestors.iter().any(|ancestor| !matches!(ancestor, Value::Class(_) | Value::Native(_)))
+    }
+
+    pub fn native_bases(&self) -> impl Iterator<Item = L::Object<'a>> {
+        self.ancestors.iter().filter_map(|ancestor| match ancestor {
+            Value::Native(base) => Some(*base),
+            _ => None,
+        })
+    }
+}
+
+/// Whether a base class adds nothing that the interpreter would miss.
+fn is_empty_base<L: Library>(base: Value<'_, L>) -> bool {
+    matches!(base, Value::External("abc.ABC" | "typing.Generic" | "typing.Protocol"))
+        || matches!(base, Value::Builtin(name) if name == "object")
+}
+
+impl<'a, L: Library> Machine<'a, L> {
+    pub(super) fn define_class(&mut self, def: &'a ClassDef) -> Value<'a, L> {
+        // Depth first, keeping the last of each repeat, which is Python's order for all but odd hierarchies.
+        let mut ancestors: Vec<Value<'a, L>> = Vec::new();
+        for base in &def.bases {
+            let lineage = match self.eval(base) {
+                Value::Class(class) => class.lineage().collect(),
+                base if is_empty_base(base) => Vec::new(),
+                base => vec![base],
+            };
+            for ancestor in lineage {
+                ancestors.retain(|earlier| !earlier.same(ancestor));
+                ancestors.push(ancestor);
+            }
+            if ancestors.len() > MOST_ANCESTORS {
+                ancestors[MOST_ANCESTORS] = Value::LOST;
+                ancestors.truncate(MOST_ANCESTORS + 1);
+            }
+        }
+        let (outer, module) = (self.env, self.env.module);
+        let scope = &module.code.scopes[def.scope as usize];
+        let slots = self.heap.unbound_slots(scope.slots as usize);
+        let env = self.heap.alloc(Env { slots, scope, parent: Some(outer), module, class: Cell::new(None) });
+        self.env = env;
+        self.run_body(&def.body);
+        self.env = outer;
+        let class = self.heap.alloc(Class {
+            def,
+            place: self.place(def.range),
+            ancestors: self.heap.slice(&ancestors),
+            attributes: self.heap.attributes(),
+            is_dataclass: Cell::new(ancestors.iter().any(|base| matches!(base, Value::External("typing.NamedTuple")))),
+        });
+        for variable in &scope.variables {
+            if let Home::Local(slot) = variable.home {
+                class.attributes.adopt(variable.name, &slots[slot as usize]);
+            }
+        }
+        env.class.set(Some(class));
+        if ptr::eq(module, self.main) && self.frames.is_empty() {
+            self.defined.push(Value::Class(class));
+        }
+        Value::Class(class)
+    }
+
+    pub(super) fn instantiate(&mut self, class: &'a Class<'a, L>, args: Args<'a, L>, at: Place<'a>) -> Value<'a, L> {
+        self.reached.insert(Definition::at(class.place));
+        if class.defines("__new__") {
+            return self.call_unknown(Value::LOST, args);
+        }
+        let instance = self.heap.alloc(Instance {
+            class,
+            attributes: self.heap.attributes(),
+            native: Cell::new(None),
+            is_open: Cell::new(class.has_unknown_base() || class.defines("__getattr__")),
+        });
+        instance.native.set(class.native_bases().find_map(|base| L::adopt(self, instance, base, args, at)));
+        let object = Value::Instance(instance);
+        if class.is_dataclass.get() && !class.defines("__init__") {
+            self.fill_fields(instance, args);
+            if class.defines("__post_init__") {
+                self.call_method(object, "__post_init__", Args::NONE, at);
+            }
+        } else if !class.ancestors.is_empty() || class.defines("__init__") {
+            self.call_method(object, "__init__", args, at);
+        }
+        object
+    }
+
+    fn fill_fields(&mut self, instance: &'a Instance<'a, L>, args: Args<'a, L>) {
+        let mut fields: Vec<Ustr> = Vec::new();
+        for &field in instance.class.own_lineage().rev().flat_map(|class| &class.def.fields) {
+            if !fields.contains(&field) {
+                fields.push(field);
+            }
+        }
+        for (position, field) in fields.into_iter().enumerate() {
+            if let Some(value) = args.get(position, &field) {
+                self.heap.set_attribute(&instance.attributes, field, value);
+            }
+        }
+    }
+
+    /// `super()`, with its arguments or without.
+    pub(super) fn make_super(&mut self, args: Args<'a, L>) -> Option<Value<'a, L>> {
+        if let (Some(Value::Class(class)), Some(receiver)) = (args.at(0), args.at(1)) {
+            return Some(Value::Super(self.heap.alloc(receiver), class));
+        }
+        let mut env = self.env;
+        loop {
+            let parent = env.parent?;
+            if parent.scope.is_class {
+                return Some(Value::Super(self.heap.alloc(env.slots.first()?.get()), parent.class.get()?));
+            }
+            env = parent;
+        }
+    }
+
+    /// Looks for a member along part of a lineage, and binds it to an instance or a class.
+    pub(super) fn class_member(
+        &mut self,
+        lineage: impl Iterator<Item = Value<'a, L>>,
+        receiver: Value<'a, L>,
+        name: Ustr,
+        at: Place<'a>,
+    ) -> Option<Value<'a, L>> {
+        let mut native = None;
+        for ancestor in lineage {
+            match ancestor {
+                Value::Class(class) => {
+                    if let Some(member) = class.attributes.get(name) {
+                        return Some(self.bind_member(member, receiver, at));
+                    }
+                }
+                Value::Native(base) => {
+                    native = native.or(Some(base));
+                    if L::has_attribute(self, base, name) == Some(true) {
+                        break;
+                    }
+                }
+                // A later class is searched all the same, unless the unknown one surely has the member.
+                _ if name.starts_with("__") => break,
+                _ => {}
+            }
+        }
+        match (receiver, native) {
+            (Value::Instance(instance), Some(_)) => instance.native.get().map(|own| L::attribute(self, own, name, at)),
+            _ => None,
+        }
+    }
+
+    fn bind_member(&mut self, member: Value<'a, L>, receiver: Value<'a, L>, at: Place<'a>) -> Value<'a, L> {
+        match (self.force(member), receiver) {
+            (Value::Descriptor(Descriptor::Static, function), _) => *function,
+            (Value::Descriptor(Descriptor::Class, function), Value::Instance(instance)) => {
+                Value::Method(self.heap.alloc((*function, Value::Class(instance.class))))
+            }
+            (Value::Descriptor(Descriptor::Class, function), _) => {
+                Value::Method(self.heap.alloc((*function, receiver)))
+            }
+            (Value::Descriptor(Descriptor::Property, getter), Value::Instance(_)) => {
+                self.call_with(*getter, &[receiver], at)
+            }
+            (function @ Value::Function(_), Value::Instance(_)) => Value::Method(self.heap.alloc((function, receiver))),
+            (function @ Value::Native(object), Value::Instance(_)) if L::wrapped_function(object).is_some() => {
+                Value::Method(self.heap.alloc((function, receiver)))
+            }
+            (Value::Either(..), _) => Value::LOST,
+            (other, _) => other,
+        }
+    }
+}

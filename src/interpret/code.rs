@@ -1,0 +1,299 @@
+//! The compact syntax tree that the interpreter runs: names are resolved to slots, and what never runs is dropped.
+
+use std::sync::Arc;
+
+pub use ruff_python_ast::{CmpOp as CompareOp, Operator as BinaryOp, UnaryOp};
+use ruff_text_size::TextRange;
+use ustr::{Ustr, UstrMap};
+
+use crate::source::SourceFile;
+
+pub struct Code {
+    pub file: Arc<SourceFile>,
+    /// The path, in a form that is quick to compare.
+    pub(super) identity: Ustr,
+    pub(super) body: Block,
+    /// The module's own scope comes first.
+    pub(super) scopes: Vec<Scope>,
+    /// A slot for each name that is bound at the top level, or read anywhere without a binding.
+    pub(super) globals: UstrMap<Global>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Global {
+    pub slot: u32,
+    /// Whether any statement of the module binds it.
+    pub is_bound: bool,
+}
+
+impl Code {
+    /// In the order of their slots, which is the same in every run.
+    pub(super) fn global_names(&self) -> Vec<Ustr> {
+        let mut names: Vec<_> = self.globals.iter().collect();
+        names.sort_unstable_by_key(|(_, global)| global.slot);
+        names.into_iter().map(|(name, _)| *name).collect()
+    }
+
+    pub(super) fn binds_global(&self, name: Ustr) -> bool {
+        self.globals.get(&name).is_some_and(|global| global.is_bound)
+    }
+}
+
+pub type Block = Box<[Stmt]>;
+
+pub struct Scope {
+    pub variables: Vec<Variable>,
+    pub slots: u32,
+    pub is_class: bool,
+}
+
+/// An index into the current scope's variables.
+pub type Name = u32;
+
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub name: Ustr,
+    pub home: Home,
+    /// Whether this scope, or a function in it, ever reads the name.
+    pub is_read: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Home {
+    Local(u32),
+    Enclosing { hops: u16, slot: u32 },
+    Global(u32),
+}
+
+pub enum Stmt {
+    Expr(Expr),
+    Assign(Box<[Expr]>, Box<Expr>),
+    Augment(Box<Augment>),
+    Return(Option<Box<Expr>>),
+    /// With the last part of the exception's name, where the statement shows it.
+    Raise(Option<Ustr>),
+    Assert(Box<Expr>),
+    Delete(Box<[Expr]>),
+    Break,
+    Continue,
+    If(Box<If>),
+    For(Box<For>),
+    While(Box<If>),
+    With(Box<With>),
+    Try(Box<Try>),
+    /// The cases' bodies. Which one runs is not worked out.
+    Match(Box<[Block]>),
+    Function(Name, Box<FunctionDef>),
+    Class(Name, Box<ClassDef>),
+    Import(Box<Import>),
+}
+
+pub struct Augment {
+    pub target: Expr,
+    pub op: BinaryOp,
+    pub value: Expr,
+    pub range: TextRange,
+}
+
+pub struct If {
+    pub test: Expr,
+    pub body: Block,
+    pub otherwise: Block,
+}
+
+pub struct For {
+    pub target: Expr,
+    pub source: Expr,
+    pub body: Block,
+    pub otherwise: Block,
+}
+
+pub struct With {
+    pub items: Box<[(Expr, Option<Expr>)]>,
+    pub body: Block,
+}
+
+pub struct Try {
+    pub body: Block,
+    pub handlers: Box<[Handler]>,
+    pub otherwise: Block,
+    pub finally: Block,
+}
+
+pub struct Handler {
+    /// The last parts of the exceptions' names. Empty for a bare `except`.
+    pub catches: Box<[Ustr]>,
+    pub name: Option<Name>,
+    pub body: Block,
+}
+
+pub struct FunctionDef {
+    pub name: Ustr,
+    /// The name, or the whole of a lambda.
+    pub range: TextRange,
+    pub scope: u32,
+    /// In the order of the scope's first slots.
+    pub parameters: Box<[Parameter]>,
+    pub decorators: Box<[Expr]>,
+    pub body: Block,
+    pub is_generator: bool,
+    pub has_while: bool,
+}
+
+pub struct Parameter {
+    pub name: Ustr,
+    pub kind: ParameterKind,
+    pub default: Option<Expr>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ParameterKind {
+    Positional,
+    KeywordOnly,
+    Rest,
+    RestKeywords,
+}
+
+pub struct ClassDef {
+    pub name: Ustr,
+    pub range: TextRange,
+    pub scope: u32,
+    pub bases: Box<[Expr]>,
+    pub decorators: Box<[Expr]>,
+    /// The annotated names, which a dataclass takes as arguments.
+    pub fields: Box<[Ustr]>,
+    pub body: Block,
+}
+
+pub struct Import {
+    /// The number of leading dots.
+    pub level: u32,
+    pub module: Box<[Ustr]>,
+    pub module_range: TextRange,
+    pub binds: ImportBinds,
+    pub range: TextRange,
+}
+
+pub enum ImportBinds {
+    /// `import a.b` binds `a`.
+    Root(Name),
+    /// `import a.b as c`.
+    Leaf(Name),
+    /// `from a import b`.
+    Member(Ustr, Name),
+    Star,
+}
+
+pub struct Expr {
+    pub kind: ExprKind,
+    pub range: TextRange,
+}
+
+pub enum ExprKind {
+    Unknown,
+    None,
+    Ellipsis,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(Box<str>),
+    Format(Box<[Expr]>),
+    /// A replacement field of an f-string, with its format if that is literal.
+    Field(Box<Expr>, Option<Ustr>),
+    Name(Name),
+    Attribute(Box<Expr>, Ustr),
+    Subscript(Box<[Expr; 2]>),
+    Slice(Box<[Expr; 3]>),
+    Call(Box<Call>),
+    Binary(BinaryOp, Box<[Expr; 2]>),
+    Unary(UnaryOp, Box<Expr>),
+    Compare(Box<Compare>),
+    And(Box<[Expr]>),
+    Or(Box<[Expr]>),
+    /// Test, then, else.
+    Choice(Box<[Expr; 3]>),
+    /// Target and value.
+    Walrus(Box<[Expr; 2]>),
+    Tuple(Box<[Expr]>),
+    List(Box<[Expr]>),
+    Set(Box<[Expr]>),
+    /// An entry without a key is `**value`.
+    Dict(Box<[(Option<Expr>, Expr)]>),
+    Starred(Box<Expr>),
+    Comprehension(Box<Comprehension>),
+    Lambda(Box<FunctionDef>),
+    Yield(Box<Expr>),
+}
+
+pub struct Call {
+    pub callee: Expr,
+    pub arguments: Box<[(Passing, Expr)]>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Passing {
+    Position,
+    Keyword(Ustr),
+    Spread,
+    SpreadKeywords,
+}
+
+pub struct Compare {
+    pub first: Expr,
+    pub rest: Box<[(CompareOp, Expr)]>,
+}
+
+pub struct Comprehension {
+    pub builds: Builds,
+    /// A dict's element is a pair.
+    pub element: Expr,
+    pub clauses: Box<[Clause]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Builds {
+    List,
+    Set,
+    Dict,
+    Generator,
+}
+
+pub enum Clause {
+    For { target: Expr, source: Expr },
+    If(Expr),
+}
+
+impl Expr {
+    /// Visits this expression and, wherever `visit` returns true, the ones in it. Lambdas' bodies are not entered.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr) -> bool) {
+        if !visit(self) {
+            return;
+        }
+        let mut all = |parts: &mut dyn Iterator<Item = &'a Expr>| parts.for_each(|part| part.walk(visit));
+        match &self.kind {
+            ExprKind::Field(inner, _)
+            | ExprKind::Attribute(inner, _)
+            | ExprKind::Unary(_, inner)
+            | ExprKind::Starred(inner)
+            | ExprKind::Yield(inner) => inner.walk(visit),
+            ExprKind::Subscript(parts) | ExprKind::Binary(_, parts) | ExprKind::Walrus(parts) => all(&mut parts.iter()),
+            ExprKind::Slice(parts) | ExprKind::Choice(parts) => all(&mut parts.iter()),
+            ExprKind::Format(parts)
+            | ExprKind::And(parts)
+            | ExprKind::Or(parts)
+            | ExprKind::Tuple(parts)
+            | ExprKind::List(parts)
+            | ExprKind::Set(parts) => all(&mut parts.iter()),
+            ExprKind::Call(call) => all(&mut [&call.callee].into_iter().chain(call.arguments.iter().map(|a| &a.1))),
+            ExprKind::Compare(chain) => all(&mut [&chain.first].into_iter().chain(chain.rest.iter().map(|c| &c.1))),
+            ExprKind::Dict(entries) => all(&mut entries.iter().flat_map(|(key, value)| key.iter().chain([value]))),
+            ExprKind::Comprehension(comprehension) => {
+                let clauses = comprehension.clauses.iter().map(|clause| match clause {
+                    Clause::For { source, .. } | Clause::If(source) => source,
+                });
+                all(&mut clauses.chain([&comprehension.element]));
+            }
+            _ => {}
+        }
+    }
+}

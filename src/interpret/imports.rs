@@ -1,0 +1,287 @@
+//! Imports. A module of the project runs when something first needs it, so a file reads only what it uses.
+
+use std::cell::{Cell, RefCell};
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bumpalo::collections::Vec as BumpVec;
+use ustr::Ustr;
+
+use super::code::{Code, Import, ImportBinds};
+use super::heap::{Attributes, Heap, Slot};
+use super::library::Library;
+use super::machine::{Machine, Place};
+use super::value::{Doubt, Env, Value};
+
+/// Where a module of the project is on disk. A namespace package has only a folder; a plain module only a file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ModulePath {
+    pub file: Option<PathBuf>,
+    pub folder: Option<PathBuf>,
+}
+
+/// The interpreter's view of the project.
+pub trait Loader {
+    /// What `import name`, with no dots in it, means in the given file. `None` if it is not the project's.
+    fn top_level(&self, importer: &Path, name: &str) -> Option<ModulePath>;
+    /// The module or package called `name` in a folder.
+    fn child(&self, folder: &Path, name: &str) -> Option<ModulePath>;
+    fn load(&self, file: &Path) -> Option<Arc<Code>>;
+}
+
+/// Imports of these do not fail where Keras runs, or it makes no difference to the analysis if they do.
+const ALWAYS_PRESENT: &[&str] =
+    &["__future__", "collections", "copy", "cv2", "functools", "itertools", "math", "numpy", "os", "scipy", "sys"];
+const DEEPEST_IMPORT: u32 = 60;
+
+/// A module as a value. It is not read until one of its members is wanted.
+pub struct Package<'a, L: Library> {
+    path: &'a ModulePath,
+    /// `None` until it has been read, and then `Some(None)` if it has no file that can be.
+    module: Cell<Option<Option<&'a Module<'a, L>>>>,
+    children: Attributes<'a, L>,
+}
+
+/// The variables of a module that has been read.
+pub struct Module<'a, L: Library> {
+    pub code: &'a Code,
+    pub(super) slots: &'a [Slot<'a, L>],
+    /// Names that came from outside and that the module's own code never mentions.
+    extra: Attributes<'a, L>,
+    stars: RefCell<BumpVec<'a, Value<'a, L>>>,
+    /// Whether a star import of something unknown may have bound any name.
+    pub(super) has_unknown_names: Cell<bool>,
+}
+
+pub struct LazyImport<'a, L: Library> {
+    import: &'a Import,
+    importer: &'a Code,
+    value: Cell<Value<'a, L>>,
+}
+
+impl<'a, L: Library> Module<'a, L> {
+    pub(super) fn new(code: &'a Code, heap: &Heap<'a, L>) -> &'a Self {
+        heap.alloc(Self {
+            code,
+            slots: heap.unbound_slots(code.globals.len()),
+            extra: heap.attributes(),
+            stars: RefCell::new(BumpVec::new_in(heap.arena)),
+            has_unknown_names: Cell::new(false),
+        })
+    }
+
+    pub(super) fn env(&'a self, heap: &Heap<'a, L>) -> &'a Env<'a, L> {
+        heap.alloc(Env { slots: &[], scope: &self.code.scopes[0], parent: None, module: self, class: Cell::new(None) })
+    }
+
+    pub(super) fn name(&self) -> &'a str {
+        self.code.file.path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    fn slot(&self, name: Ustr) -> Option<&'a Slot<'a, L>> {
+        self.code.globals.get(&name).map(|global| &self.slots[global.slot as usize])
+    }
+
+    fn own(&self, name: Ustr) -> Option<Value<'a, L>> {
+        self.slot(name).map(Slot::get).filter(|value| !matches!(value, Value::Unbound)).or_else(|| self.extra.get(name))
+    }
+}
+
+impl<'a, L: Library> Machine<'a, L> {
+    pub(super) fn run_import(&mut self, import: &'a Import) {
+        let importer = self.env.module.code;
+        let (ImportBinds::Root(name) | ImportBinds::Leaf(name) | ImportBinds::Member(_, name)) = import.binds else {
+            let source = self.resolve(import, importer);
+            return self.import_star(source);
+        };
+        // The linted file's imports run at once, for their faults and for settings that they switch.
+        let value = if self.import_depth == 0 || !self.catchers.is_empty() {
+            let value = self.resolve(import, importer);
+            if let Value::Module(package) = value
+                && package.path.folder.is_none()
+            {
+                self.read_module(package);
+            }
+            value
+        } else {
+            Value::Import(self.heap.alloc(LazyImport { import, importer, value: Cell::new(Value::Unbound) }))
+        };
+        if !self.is_raising() {
+            self.heap.write(self.variable(name), value);
+        }
+    }
+
+    pub fn force(&mut self, value: Value<'a, L>) -> Value<'a, L> {
+        let Value::Import(lazy) = value else { return value };
+        if matches!(lazy.value.get(), Value::Unbound) && self.import_depth < DEEPEST_IMPORT {
+            // Imports that lead back here find an unknown.
+            lazy.value.set(Value::LOST);
+            let catchers = mem::take(&mut self.catchers);
+            let unsure_steps = self.unsure_steps;
+            lazy.value.set(self.importing(|this| this.resolve(lazy.import, lazy.importer)));
+            (self.catchers, self.unsure_steps) = (catchers, unsure_steps);
+        }
+        if matches!(lazy.value.get(), Value::Unbound) { Value::LOST } else { lazy.value.get() }
+    }
+
+    fn importing<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        (self.muted, self.import_depth, self.depth) = (self.muted + 1, self.import_depth + 1, self.depth + 8);
+        let result = run(self);
+        (self.muted, self.import_depth, self.depth) = (self.muted - 1, self.import_depth - 1, self.depth - 8);
+        result
+    }
+
+    fn resolve(&mut self, import: &'a Import, importer: &'a Code) -> Value<'a, L> {
+        let at = Place { code: importer, range: import.module_range };
+        let (root, parts) = match (import.level, import.module.split_first()) {
+            (0, Some((first, rest))) => (self.top_level(*first, at), rest),
+            (level, _) => (self.ancestor_package(importer, level as usize), &import.module[..]),
+        };
+        let leaf = parts.iter().fold(root, |parent, part| self.import_from(parent, *part, false, at));
+        match import.binds {
+            ImportBinds::Root(_) => root,
+            ImportBinds::Leaf(_) | ImportBinds::Star => leaf,
+            ImportBinds::Member(name, _) => self.import_from(leaf, name, true, Place { range: import.range, ..at }),
+        }
+    }
+
+    fn top_level(&mut self, name: Ustr, at: Place<'a>) -> Value<'a, L> {
+        if let Some(path) = self.loader.top_level(&at.code.file.path, &name) {
+            return self.package(path);
+        }
+        L::package(self, &name, at).unwrap_or_else(|| {
+            self.unsure_steps += u32::from(!ALWAYS_PRESENT.contains(&name.as_str()));
+            Value::External(name.as_str())
+        })
+    }
+
+    fn ancestor_package(&mut self, importer: &Code, level: usize) -> Value<'a, L> {
+        let Some(folder) = importer.file.path.ancestors().nth(level) else { return Value::LOST };
+        let named = folder.parent().zip(folder.file_name().and_then(|name| name.to_str()));
+        let found = named.and_then(|(parent, name)| self.loader.child(parent, name)).filter(|p| p.folder.is_some());
+        self.package(found.unwrap_or_else(|| ModulePath { file: None, folder: Some(folder.to_owned()) }))
+    }
+
+    fn package(&mut self, path: ModulePath) -> Value<'a, L> {
+        if let Some(known) = self.packages.get(&path) {
+            return Value::Module(known);
+        }
+        let path = &*self.kept.paths.alloc(path);
+        let is_main = path.file.as_ref() == Some(&self.main.code.file.path);
+        let module = Cell::new(is_main.then_some(Some(self.main)));
+        let package = self.heap.alloc(Package { path, module, children: self.heap.attributes() });
+        self.packages.insert(path, package);
+        Value::Module(package)
+    }
+
+    fn import_from(&mut self, parent: Value<'a, L>, name: Ustr, is_member: bool, at: Place<'a>) -> Value<'a, L> {
+        match parent {
+            _ if self.is_raising() => Value::LOST,
+            Value::Native(object) => L::import(self, object, name, is_member, at),
+            Value::External(path) => self.external(path, &name),
+            Value::Module(package) => {
+                let found = if is_member { self.module_attribute(package, name) } else { self.child(package, name) };
+                self.unsure_steps += u32::from(found.is_none());
+                found.unwrap_or(Value::LOST)
+            }
+            _ => {
+                self.may_raise();
+                Value::derived([parent])
+            }
+        }
+    }
+
+    fn child(&mut self, package: &'a Package<'a, L>, name: Ustr) -> Option<Value<'a, L>> {
+        let known = package.children.get(name).unwrap_or_else(|| {
+            let path = package.path.folder.as_ref().and_then(|folder| self.loader.child(folder, &name));
+            let child = path.map_or(Value::None, |path| self.package(path));
+            package.children.adopt(name, self.heap.alloc(self.heap.slot(child)));
+            child
+        });
+        Some(known).filter(|child| !child.is_none())
+    }
+
+    pub(super) fn module_attribute(&mut self, package: &'a Package<'a, L>, name: Ustr) -> Option<Value<'a, L>> {
+        let member = self.read_module(package).and_then(|module| self.module_member(module, name));
+        // An unknown may be `from . import name` asking for itself.
+        member.filter(|value| !value.is_unknown()).or_else(|| self.child(package, name)).or(member)
+    }
+
+    pub(super) fn module_member(&mut self, module: &'a Module<'a, L>, name: Ustr) -> Option<Value<'a, L>> {
+        let value = module.own(name).or_else(|| self.starred_into(module, name, &mut Vec::new()))?;
+        Some(self.force(value))
+    }
+
+    pub(super) fn set_module_attribute(&mut self, package: &'a Package<'a, L>, name: Ustr, value: Value<'a, L>) {
+        let Some(module) = self.read_module(package) else { return };
+        match module.slot(name) {
+            Some(slot) => self.heap.write(slot, value),
+            None => self.heap.set_attribute(&module.extra, name, value),
+        }
+    }
+
+    /// Runs a module as if at the start of the program, whatever is going on when it is first needed.
+    fn read_module(&mut self, package: &'a Package<'a, L>) -> Option<&'a Module<'a, L>> {
+        if let Some(known) = package.module.get() {
+            return known;
+        }
+        let file = package.path.file.as_ref().filter(|_| self.import_depth < DEEPEST_IMPORT)?;
+        let mark = self.heap.mark();
+        let module = self.loader.load(file).map(|code| Module::new(self.kept.codes.alloc(code), &self.heap));
+        package.module.set(Some(module));
+        let module = module?;
+        let context = mem::take(L::context(self));
+        let stacks = (mem::take(&mut self.frames), mem::take(&mut self.loops), mem::take(&mut self.catchers));
+        let outer = (self.env, self.doubt, self.forks, self.early_exits, self.raising.take(), self.applying);
+        let counters = (self.unsure_steps, self.returned, self.fuel, mem::take(&mut self.speculating));
+        (self.env, self.doubt, self.forks) = (module.env(&self.heap), Doubt::None, 0);
+        self.fuel = self.fuel.clamp(0, super::entries::IMPORT_BUDGET);
+        self.importing(|this| this.run_body(&module.code.body));
+        self.heap.keep_young(mark);
+        (self.unsure_steps, self.returned, self.fuel, self.speculating) = counters;
+        (self.env, self.doubt, self.forks, self.early_exits, self.raising, self.applying) = outer;
+        (self.frames, self.loops, self.catchers) = stacks;
+        *L::context(self) = context;
+        Some(module)
+    }
+
+    fn import_star(&mut self, source: Value<'a, L>) {
+        let module = self.env.module;
+        let is_opaque = match source {
+            Value::Module(package) => self.read_module(package).is_none_or(|read| read.has_unknown_names.get()),
+            Value::Native(_) => false,
+            Value::External(path) => !ALWAYS_PRESENT.contains(&path),
+            _ => true,
+        };
+        module.has_unknown_names.set(module.has_unknown_names.get() || is_opaque);
+        module.stars.borrow_mut().push(source);
+        self.spend(module.slots.len());
+        for variable in module.code.global_names() {
+            if let Some(value) = self.exported(source, variable, &mut Vec::new())
+                && let Some(slot) = module.slot(variable)
+            {
+                self.heap.write(slot, value);
+            }
+        }
+    }
+
+    /// What `from source import *` binds to the name.
+    fn exported(&self, source: Value<'a, L>, name: Ustr, seen: &mut Vec<*const Code>) -> Option<Value<'a, L>> {
+        let Value::Module(package) = source else { return L::star_export(self, source, name) };
+        let module = package.module.get().flatten()?;
+        let is_public = match module.own("__all__".into()).and_then(Value::sequence) {
+            Some(listed) => listed.iter().any(|item| item.str().is_none_or(|listed| listed == name.as_str())),
+            None => !name.starts_with('_'),
+        };
+        is_public.then(|| module.own(name).or_else(|| self.starred_into(module, name, seen)))?
+    }
+
+    fn starred_into(&self, module: &Module<'a, L>, name: Ustr, seen: &mut Vec<*const Code>) -> Option<Value<'a, L>> {
+        if module.stars.borrow().is_empty() || seen.contains(&std::ptr::from_ref(module.code)) {
+            return None;
+        }
+        seen.push(module.code);
+        module.stars.borrow().iter().rev().find_map(|source| self.exported(*source, name, seen))
+    }
+}

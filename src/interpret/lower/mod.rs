@@ -1,0 +1,22 @@
+//! From the parser's tree to [`Code`].
+
+mod expressions;
+mod scopes;
+mod statements;
+
+use std::sync::Arc;
+
+use super::code::Code;
+use crate::source::SourceFile;
+use scopes::Scopes;
+
+struct Lowering<'s> {
+    scopes: Scopes<'s>,
+}
+
+pub fn lower(file: Arc<SourceFile>, tree: &ruff_python_ast::ModModule) -> Code {
+    let mut lowering = Lowering { scopes: Scopes::new() };
+    let body = lowering.block(&tree.body);
+    let (scopes, globals) = lowering.scopes.resolve();
+    Code { identity: file.path.to_string_lossy().as_ref().into(), file, body, scopes, globals }
+}

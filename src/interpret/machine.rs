@@ -1,0 +1,213 @@
+//! The interpreter's state, and its budget.
+
+use ruff_text_size::TextRange;
+use rustc_hash::{FxHashMap, FxHashSet};
+use ustr::Ustr;
+
+use super::branches::Exits;
+use super::calls::Results;
+use super::code::{Code, Expr, FunctionDef};
+use super::entries::{Definition, Kept};
+use super::exceptions::Catcher;
+use super::heap::{Heap, Slot};
+use super::imports::{Loader, Module, ModulePath, Package};
+use super::library::Library;
+use super::value::{Doubt, Env, Function, Value};
+use crate::source::Location;
+
+/// A stretch of code, cheaper than a [`Location`].
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub code: &'a Code,
+    pub range: TextRange,
+}
+
+impl<'a> Place<'a> {
+    pub fn location(self) -> Location {
+        Location { file: self.code.file.clone(), range: self.range }
+    }
+
+    pub fn text(self) -> &'a str {
+        self.code.file.text.get(std::ops::Range::<usize>::from(self.range)).unwrap_or_default()
+    }
+
+    /// A part of this place, such as an argument. An empty range leaves it as it is.
+    pub fn narrow(self, range: TextRange) -> Self {
+        if !range.is_empty() && self.range.contains_range(range) { Self { range, ..self } } else { self }
+    }
+
+    pub fn key(self) -> (usize, TextRange) {
+        (std::ptr::from_ref(self.code).addr(), self.range)
+    }
+}
+
+/// How a statement ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Flow {
+    Next,
+    Return,
+    Break,
+    Continue,
+    Raise,
+    /// Every path has left already, and was recorded where it leads.
+    Dead,
+}
+
+pub struct Frame<'a, L: Library> {
+    pub function: &'a Function<'a, L>,
+    pub call_site: Place<'a>,
+    pub(super) forks: u32,
+    pub(super) returns: Exits<'a, L>,
+    pub(super) yielded: Option<&'a Slot<'a, L>>,
+}
+
+pub struct Machine<'a, L: Library> {
+    pub heap: Heap<'a, L>,
+    pub library: L::State<'a>,
+    /// The calls in progress, outermost first.
+    pub frames: Vec<Frame<'a, L>>,
+    /// The worst doubt among the conditions that lead here.
+    pub doubt: Doubt,
+    /// How many unknown conditions lead here.
+    pub forks: u32,
+    /// Above zero while code runs only for its values, as in an import, so that its faults are not this file's.
+    pub muted: u32,
+    /// The start-up module is the one being linted.
+    pub main: &'a Module<'a, L>,
+
+    pub(super) env: &'a Env<'a, L>,
+    pub(super) returned: Value<'a, L>,
+    /// Breaks and continues of the loops in progress.
+    pub(super) loops: Vec<[Exits<'a, L>; 2]>,
+    /// Counts the paths that left early, whose conditions cast doubt on the code after them.
+    pub(super) early_exits: u32,
+    /// The exception on its way up. An empty name is one of unknown type.
+    pub(super) raising: Option<Ustr>,
+    pub(super) catchers: Vec<Catcher<'a>>,
+    /// Counts the steps that may have raised without the interpreter knowing.
+    pub(super) unsure_steps: u32,
+    /// Counts the reads of variables that could hold something else in another call.
+    pub(super) outer_reads: u32,
+    pub(super) speculating: bool,
+    /// The expressions of the call or operator that is being applied.
+    pub(super) applying: [Option<&'a Expr>; 2],
+    /// The depth of calls and expressions together, which the native stack must hold.
+    pub(super) depth: u32,
+    pub(super) fuel: i64,
+    pub(super) exhausted: Option<Place<'a>>,
+    pub(super) results: Results<'a, L>,
+
+    pub(super) loader: &'a dyn Loader,
+    pub(super) kept: &'a Kept,
+    pub(super) packages: FxHashMap<&'a ModulePath, &'a Package<'a, L>>,
+    pub(super) import_depth: u32,
+    pub(super) environment: &'a Slot<'a, L>,
+
+    /// What the current entry point has called or instantiated.
+    pub(super) reached: FxHashSet<Definition>,
+    /// The functions and classes that the linted file has defined, as possible entry points.
+    pub(super) defined: Vec<Value<'a, L>>,
+    pub(super) known_definitions: FxHashSet<*const FunctionDef>,
+}
+
+impl<'a, L: Library> Machine<'a, L> {
+    pub(super) fn new(
+        heap: Heap<'a, L>,
+        library: L::State<'a>,
+        main: &'a Module<'a, L>,
+        loader: &'a dyn Loader,
+        kept: &'a Kept,
+    ) -> Self {
+        Self {
+            env: main.env(&heap),
+            environment: heap.alloc(heap.slot(Value::Entries(&[], false))),
+            packages: FxHashMap::default(),
+            heap,
+            library,
+            main,
+            loader,
+            kept,
+            frames: Vec::new(),
+            doubt: Doubt::None,
+            forks: 0,
+            muted: 0,
+            returned: Value::None,
+            loops: Vec::new(),
+            early_exits: 0,
+            raising: None,
+            catchers: Vec::new(),
+            unsure_steps: 0,
+            outer_reads: 0,
+            speculating: false,
+            applying: [None; 2],
+            depth: 0,
+            fuel: 0,
+            exhausted: None,
+            results: Results::default(),
+            import_depth: 0,
+            reached: FxHashSet::default(),
+            defined: Vec::new(),
+            known_definitions: FxHashSet::default(),
+        }
+    }
+
+    pub(super) fn place(&self, range: TextRange) -> Place<'a> {
+        Place { code: self.env.module.code, range }
+    }
+
+    /// Charges for work that is not one of the interpreter's own steps.
+    pub fn spend(&mut self, steps: usize) {
+        self.fuel -= steps as i64;
+    }
+
+    /// Whether the budget allows following something at the given place.
+    pub fn can_follow(&mut self, at: Place<'a>) -> bool {
+        const DEEPEST: u32 = 6000;
+        let allowed = self.fuel > 0 && self.depth < DEEPEST;
+        if !allowed {
+            self.exhausted.get_or_insert(at);
+        }
+        allowed
+    }
+
+    /// Runs something that the library drives, such as a layer's `call`, if the budget allows it.
+    pub fn nested(&mut self, at: Place<'a>, run: impl FnOnce(&mut Self) -> Value<'a, L>) -> Value<'a, L> {
+        if !self.can_follow(at) {
+            return Value::LOST;
+        }
+        self.fuel -= 1;
+        self.depth += 4;
+        let result = run(self);
+        self.depth -= 4;
+        result
+    }
+
+    /// Runs something with at least the given doubt on whatever it finds.
+    pub fn doubting<T>(&mut self, doubt: Doubt, run: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.doubt;
+        self.doubt = before.max(doubt);
+        let result = run(self);
+        self.doubt = before;
+        result
+    }
+
+    /// Runs something only for its result: its writes are undone, and its faults and exceptions are dropped.
+    pub fn speculate<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        let (mark, raising, was_speculating) = (self.heap.mark(), self.raising, self.speculating);
+        (self.speculating, self.muted) = (true, self.muted + 1);
+        let result = run(self);
+        (self.speculating, self.muted, self.raising) = (was_speculating, self.muted - 1, raising);
+        self.heap.keep_young(mark);
+        self.heap.undo(mark);
+        result
+    }
+
+    pub fn is_raising(&self) -> bool {
+        self.raising.is_some()
+    }
+
+    /// Whether a value that was just read could be another in the next call, so that no result may be reused.
+    pub fn note_outer_read(&mut self) {
+        self.outer_reads = self.outer_reads.wrapping_add(1);
+    }
+}

@@ -1,0 +1,80 @@
+//! What the interpreter saw go wrong, as data. Rules word it.
+
+mod export;
+mod raw_op;
+mod tensors;
+
+use std::sync::Arc;
+
+pub use export::*;
+pub use raw_op::*;
+pub use tensors::*;
+
+use super::Flavor;
+use crate::source::Location;
+use crate::version::KerasVersion;
+
+pub struct Fact {
+    pub at: Location,
+    pub kind: FactKind,
+    /// Otherwise it is only likely, as behind a version check that could not be resolved.
+    pub is_proven: bool,
+    pub keras: Arc<KerasVersion>,
+    /// Some of the calls that lead here, outermost first.
+    pub calls: Vec<Location>,
+}
+
+/// A place has at most one fact of each kind.
+pub enum FactKind {
+    RawOp(RawOpFact),
+    Evaluated(Evaluated),
+    ForeignCall(ForeignCall),
+    PythonUse(PythonUse),
+    MissingMember(MissingMember),
+    NoSizeUsed(NoSizeUsed),
+    TensorAsSize(Trail),
+    SymbolicGradient(SymbolicGradient),
+    Captured(Captured),
+    LostShape(LostShape),
+    BlockedGradient(BlockedGradient),
+    PyFuncMisuse(PyFuncMisuse),
+    UnusedLayer(UnusedLayer),
+    WeightsInCall(WeightsInCall),
+    UntrackedWeights(UntrackedWeights),
+    LateBinding(LateBinding),
+    FrozenRandomness(FrozenRandomness),
+    LayerContract(LayerContract),
+
+    WrongContainer(WrongContainer),
+}
+
+impl FactKind {
+    /// False for the runs of a place that work, where other runs of it may fail.
+    pub fn fails(&self) -> bool {
+        match self {
+            Self::RawOp(raw) => !matches!(raw.outcome, RawOutcome::Wrapped),
+            Self::WeightsInCall(made) => made.raises,
+            Self::BlockedGradient(blocked) => matches!(blocked, BlockedGradient::Loss { .. }),
+            _ => true,
+        }
+    }
+
+    /// The library whose tensor is at fault, which need not be the file's own.
+    pub(super) fn flavor(&self) -> Option<Flavor> {
+        match self {
+            Self::RawOp(RawOpFact { tensor, .. })
+            | Self::Evaluated(Evaluated { tensor, .. })
+            | Self::ForeignCall(ForeignCall { tensor, .. })
+            | Self::PythonUse(PythonUse { tensor, .. })
+            | Self::Captured(Captured { tensor, .. }) => Some(tensor.flavor),
+            _ => None,
+        }
+    }
+}
+
+impl Fact {
+    /// Of two facts about one place, the one of higher rank is kept.
+    pub(super) fn rank(&self) -> (bool, bool) {
+        (self.kind.fails(), self.is_proven)
+    }
+}

@@ -1,0 +1,180 @@
+//! Layers and models as objects, and how they are made.
+
+use std::cell::Cell;
+
+use super::api::Symbol;
+use super::graph::Graph;
+use super::object::{Made, Object, argument};
+use super::tensor::Flavor;
+use super::{Args, Instance, Keras, Machine, Slot, Value};
+use crate::interpret::{Attributes, Place};
+
+pub struct Layer<'a> {
+    pub id: u32,
+    /// Its class, or the library's class that the user's derives from.
+    pub class: Symbol,
+    pub flavor: Flavor,
+    pub instance: Option<&'a Instance<'a>>,
+    pub made_at: Place<'a>,
+    /// What the call at `made_at` was given.
+    pub given: Args<'a>,
+    /// What the library's `__init__` was given.
+    pub args: Cell<Args<'a>>,
+    /// Whether the library's `__init__` has run: a flag, or unknown.
+    pub is_initialised: Slot<'a>,
+    pub is_built: Slot<'a>,
+    /// What the user's code has set on it.
+    pub attributes: Attributes<'a, Keras>,
+    /// For each call on symbolic tensors, a pair of its input and its output.
+    pub calls: Slot<'a>,
+    /// A model's `Graph`. `None` if it has none, as in a subclassed model.
+    pub graph: Slot<'a>,
+    /// A `Sequential`'s layers.
+    pub sequence: Slot<'a>,
+    /// The call of `compile`, as a `Made`, or `None`.
+    pub compiled: Slot<'a>,
+    /// Whether it was handed to code that could not be followed.
+    pub has_escaped: Cell<bool>,
+    pub has_run: Cell<bool>,
+}
+
+/// The built-in layers that always make weights, by the starts of their names.
+const WITH_WEIGHTS: &[&str] = &[
+    "Dense",
+    "Conv",
+    "Separable",
+    "Depthwise",
+    "Deconv",
+    "Atrous",
+    "LocallyConnected",
+    "Embedding",
+    "LSTM",
+    "GRU",
+    "SimpleRNN",
+    "Bidirectional",
+    "BatchNormalization",
+    "LayerNormalization",
+    "GroupNormalization",
+    "MultiHeadAttention",
+    "PReLU",
+    "EinsumDense",
+];
+
+impl<'a> Layer<'a> {
+    pub fn value(&'a self) -> Value<'a> {
+        self.instance.map_or(Value::Native(Object::Layer(self)), Value::Instance)
+    }
+
+    /// The library's class, without its module: `Dense`.
+    pub fn kind(&self) -> &'static str {
+        self.class.id().rsplit('.').next().unwrap_or_default()
+    }
+
+    /// A constructor argument. `None` means the default.
+    pub fn argument(&self, name: &str) -> Option<Value<'a>> {
+        argument(self.class, self.args.get(), name)
+    }
+
+    pub fn is_model(&self) -> bool {
+        self.class.inherits("Model")
+    }
+
+    pub fn is_sequential(&self) -> bool {
+        self.class.inherits("Sequential")
+    }
+
+    pub fn graph(&self) -> Option<&'a Graph<'a>> {
+        if let Value::Native(Object::Graph(graph)) = self.graph.get() { Some(graph) } else { None }
+    }
+
+    pub fn compiled(&self) -> Option<&'a Made<'a>> {
+        self.compiled.get().made()
+    }
+
+    /// Whether the user's class has a method of this name.
+    pub fn overrides(&self, method: &str) -> bool {
+        self.instance.is_some_and(|instance| instance.class.defines(method))
+    }
+
+    /// Whether anything about it may come from a class that could not be read.
+    pub fn has_unknown_base(&self) -> bool {
+        self.instance.is_some_and(|instance| instance.class.has_unknown_base())
+    }
+
+    pub fn makes_weights(&self) -> bool {
+        let is_bare_norm = self.kind().ends_with("Normalization") && self.argument("scale").is_some();
+        WITH_WEIGHTS.iter().any(|start| self.kind().starts_with(start)) && !is_bare_norm
+    }
+
+    /// Whether nothing shows that it is frozen.
+    pub fn is_trainable(&self) -> bool {
+        let set = self.attributes.get("trainable".into()).or_else(|| self.args.get().option("trainable"));
+        set.is_none_or(|trainable| trainable.flag() == Some(true))
+    }
+
+    pub fn is_instance(&self, class: Symbol) -> Option<bool> {
+        let is_same_library = class.package() == self.class.package();
+        (is_same_library && !self.has_unknown_base()).then(|| self.class.inherits(class.id()))
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new_layer(
+        &mut self,
+        class: Symbol,
+        instance: Option<&'a Instance<'a>>,
+        given: Args<'a>,
+        at: Place<'a>,
+    ) -> &'a Layer<'a> {
+        self.library.layers_made += 1;
+        self.spend(8);
+        let heap = &self.heap;
+        let is_opaque = instance.is_some_and(|instance| instance.class.has_unknown_base());
+        heap.alloc(Layer {
+            id: self.library.next_id(),
+            class,
+            flavor: self.flavor(class),
+            instance,
+            made_at: at,
+            given,
+            args: Cell::new(Args::UNKNOWN),
+            is_initialised: heap.slot(if is_opaque { Value::LOST } else { Value::Bool(false) }),
+            is_built: heap.slot(Value::Bool(false)),
+            attributes: heap.attributes(),
+            calls: heap.slot(Value::Tuple(&[])),
+            graph: heap.slot(if is_opaque { Value::LOST } else { Value::None }),
+            sequence: heap.slot(Value::Tuple(&[])),
+            compiled: heap.slot(Value::None),
+            has_escaped: Cell::new(false),
+            has_run: Cell::new(false),
+        })
+    }
+
+    /// The library's `__init__`.
+    pub(super) fn initialise_layer(&mut self, layer: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) {
+        layer.args.set(args);
+        self.heap.write(&layer.is_initialised, Value::Bool(true));
+        self.check_layer_made(layer, at);
+        if layer.is_sequential() {
+            self.start_sequential(layer, at);
+        } else if layer.is_model() {
+            self.start_model(layer, at);
+        } else {
+            // Tensors in a layer's settings are used, though they are no inputs.
+            self.operands(args.values().filter(|value| value.tensor().is_some()))
+                .tensors
+                .iter()
+                .for_each(|t| t.escape());
+        }
+    }
+
+    /// A model of which nothing is known, such as a loaded one, from the same library as the function that made it.
+    pub(super) fn unknown_model(&mut self, made_by: Symbol, at: Place<'a>) -> Option<&'a Layer<'a>> {
+        let class = self.keras_of(made_by)?.member("models").found()?.member("Model").found()?;
+        let model = self.new_layer(class, None, Args::UNKNOWN, at);
+        [&model.is_initialised, &model.is_built].into_iter().for_each(|slot| slot.initialise(Value::Bool(true)));
+        [&model.calls, &model.graph, &model.compiled].into_iter().for_each(|slot| slot.initialise(Value::LOST));
+        model.has_escaped.set(true);
+        Some(model)
+    }
+}

@@ -1,0 +1,169 @@
+//! The attributes and methods of layers and models.
+
+use ustr::Ustr;
+
+use super::api::{Lookup, SymbolKind};
+use super::facts::{Captured, FactKind};
+use super::layer::Layer;
+use super::object::Object;
+use super::tensor::{Certainty, Flavor, Kind, Shape, Tensor};
+use super::{Args, Items, Machine, Value};
+use crate::interpret::{CollectionKind, Place};
+
+impl<'a> Machine<'a> {
+    pub(super) fn layer_has(&mut self, layer: &'a Layer<'a>, name: Ustr) -> Option<bool> {
+        match layer.class.member(&name) {
+            _ if layer.attributes.get(name).is_some() => Some(true),
+            Lookup::Found(member) if member.kind() == SymbolKind::Function => Some(true),
+            Lookup::Missing if self.library.version.is_probed() && !layer.has_escaped.get() => Some(false),
+            _ => None,
+        }
+    }
+
+    pub(super) fn set_layer_attribute(&mut self, layer: &'a Layer<'a>, name: Ustr, value: Value<'a>, at: Place<'a>) {
+        self.check_attribute_stored(layer, value, at);
+        if name == "built" {
+            self.heap.write(&layer.is_built, value);
+        }
+        if layer.instance.is_none() || matches!(name.as_str(), "trainable" | "run_eagerly" | "name" | "_name") {
+            self.heap.set_attribute(&layer.attributes, name, value);
+        }
+    }
+
+    pub(super) fn layer_attribute(&mut self, layer: &'a Layer<'a>, name: Ustr, at: Place<'a>) -> Value<'a> {
+        if let Some(value) = layer.attributes.get(name) {
+            return value;
+        }
+        match name.as_str() {
+            "input" | "output" => self.end_of(layer, name == "output", at),
+            "inputs" | "outputs" if layer.is_model() => {
+                let end = self.wired_end(layer, name == "outputs", at);
+                let all = self.operands([end]);
+                let mut items = Items::Known(self.heap.collect(all.tensors.iter().map(|tensor| tensor.value())));
+                if !all.is_complete || all.tensors.iter().any(|tensor| tensor.certainty != Certainty::Tensor) {
+                    items = Items::Many(self.common_item(items));
+                }
+                if all.tensors.is_empty() { Value::LOST } else { self.heap.collection(CollectionKind::List, items, at) }
+            }
+            "input_shape" | "output_shape" if layer.class.member(&name).found().is_some() => {
+                let end = self.end_of(layer, name == "output_shape", at);
+                end.tensor()
+                    .filter(|end| end.certainty == Certainty::Tensor)
+                    .map_or(Value::LOST, |end| self.shape_as_tuple(end, at))
+            }
+            "built" => layer.is_built.get(),
+            "__class__" => Value::Native(Object::Api(layer.class)),
+            "units" | "filters" if layer.instance.is_none() => layer.argument(&name).unwrap_or(Value::LOST),
+            "name" | "layers" | "input_names" | "output_names" => self.structure_attribute(layer, &name, at),
+            _ => match layer.class.member(&name) {
+                Lookup::Found(member) if member.kind() == SymbolKind::Function => {
+                    Object::Layer(layer).method(self, name)
+                }
+                _ if name == "__init__" || name == "__call__" => Object::Layer(layer).method(self, name),
+                Lookup::Missing if !layer.has_escaped.get() || layer.instance.is_none() => {
+                    self.missing_member(layer.class, layer.instance, name, at)
+                }
+                _ => Value::LOST,
+            },
+        }
+    }
+
+    /// `.input` or `.output`.
+    fn end_of(&mut self, layer: &'a Layer<'a>, is_output: bool, at: Place<'a>) -> Value<'a> {
+        let end = self.wired_end(layer, is_output, at);
+        match end.sequence() {
+            // Keras 3 has changed its mind between releases on whether a list of one is unwrapped.
+            Some([only]) if layer.flavor == Flavor::Keras3 => {
+                self.join(*only, end, crate::interpret::Doubt::Environment)
+            }
+            Some([only]) => *only,
+            Some(several) => self.heap.list(several.iter().copied(), at),
+            None => end,
+        }
+    }
+
+    fn wired_end(&mut self, layer: &'a Layer<'a>, is_output: bool, at: Place<'a>) -> Value<'a> {
+        if let Some(graph) = layer.graph() {
+            let end = if is_output { graph.outputs } else { graph.inputs };
+            if !end.is_unknown() {
+                return end;
+            }
+        }
+        match layer.calls.get().sequence() {
+            Some([Value::Tuple([input, output]), ..]) if layer.graph.get().is_none() => {
+                *(if is_output { output } else { input })
+            }
+            _ => {
+                let end = self.fresh(Kind::Symbolic, layer.flavor, Shape::Unknown, at);
+                self.keep(Tensor { certainty: Certainty::Structure, ..end })
+            }
+        }
+    }
+
+    pub(super) fn layer_method(
+        &mut self,
+        layer: &'a Layer<'a>,
+        name: &str,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Value<'a> {
+        match name {
+            "__init__" => {
+                self.check_call(layer.class, args, at);
+                self.initialise_layer(layer, args, at);
+                return Value::None;
+            }
+            "__call__" => return self.call_layer(layer, args, at),
+            _ => self.check_method_call(layer.class, name, args, at),
+        }
+        match name {
+            _ if self.is_raising() => {}
+            "add_weight" | "add_variable" => return self.add_weight(layer, args, at),
+            "add" if layer.is_sequential() => {
+                self.add_to_sequential(layer, args.values().next().unwrap_or(Value::LOST), at)
+            }
+            "pop" if layer.is_sequential() => self.forget_sequential(layer),
+            "build" => self.build_layer(layer, args, at),
+            "call" => return self.inherited_call(layer, args, at),
+            "compile" => self.compile(layer, args, at),
+            "add_loss" | "add_metric" => self.add_loss(layer, args, at),
+            "get_layer" => return self.get_layer(layer, args, at),
+            "get_output_at" | "get_input_at" => {
+                let end = self.fresh(Kind::Symbolic, layer.flavor, Shape::Unknown, at);
+                return self.keep(Tensor { certainty: Certainty::Structure, ..end });
+            }
+            _ => {
+                let result =
+                    self.run_method(layer, name, args, at).or_else(|| self.layer_saving_method(layer, name, args, at));
+                return result.unwrap_or_else(|| self.call_unknown(Value::LOST, args));
+            }
+        }
+        Value::None
+    }
+
+    /// `super().call(...)`, or `call` of a built-in layer.
+    fn inherited_call(&mut self, layer: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) -> Value<'a> {
+        let operands = self.operands(args.values());
+        let result = self.derive(&operands, layer.flavor, Shape::Unknown, at);
+        self.keep(Tensor {
+            certainty: result.certainty.max(Certainty::Structure),
+            gradient: super::tensor::Gradient::Flows,
+            ..result
+        })
+    }
+
+    fn add_loss(&mut self, layer: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) {
+        let operands = self.operands(args.values());
+        operands.tensors.iter().for_each(|tensor| tensor.escape());
+        self.heap.set_attribute(&layer.attributes, "added loss".into(), Value::Bool(true));
+        let is_refused = |tensor: &&Tensor<'a>| tensor.kind == Kind::Symbolic && tensor.flavor == Flavor::Keras3;
+        if let Some(tensor) = operands
+            .leader()
+            .filter(is_refused)
+            .filter(|t| layer.graph().is_some() && t.certainty != Certainty::Perhaps)
+        {
+            let fact = Captured { by: None, tensor: self.trail(tensor, at.narrow(args.list[0].range)) };
+            self.fault(at, "NotImplementedError", self.basis_for(tensor), FactKind::Captured(fact));
+        }
+    }
+}

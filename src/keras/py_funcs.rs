@@ -1,0 +1,148 @@
+//! `py_func`, `numpy_function` and `py_function`: Python code that runs on values, inside a graph.
+
+use rustc_hash::FxHashSet;
+
+use super::api::Symbol;
+use super::facts::{BlockedGradient, FactKind, LostShape, Operation, PyFuncMisuse, ShapeNeed};
+use super::graph::{Contents, Graph};
+use super::layer::Layer;
+use super::record::Basis;
+use super::shapes::Outputs;
+use super::state::Context;
+use super::tensor::{Certainty, Flavor, Gradient, Kind, Operands, Shape, Source, Tensor, dtype_of};
+use super::{Args, Machine, Value};
+use crate::interpret::Place;
+
+/// The layers that cannot be built on a tensor of unknown rank, by the starts of their names.
+const NEED_RANK: &[&str] = &["Dense", "Conv", "BatchNormalization", "LayerNormalization", "LSTM", "GRU", "SimpleRNN"];
+
+impl<'a> Machine<'a> {
+    pub(super) fn py_func(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
+        let takes_arrays = match function.id() {
+            "tf.py_func" | "tf.numpy_function" => true,
+            "tf.py_function" => false,
+            _ => return None,
+        };
+        let Some(inputs) = args.get(1, "inp") else { return Some(Value::LOST) };
+        let (body, promised) = (args.get(0, "func")?, args.get(2, "Tout").unwrap_or(Value::LOST));
+        let operands = self.operands([inputs]);
+        let source = self.apply_raw(Operation::Function(function.id()), Some(function), args, &operands, at);
+        let returned = self.run_body_on_values(body, inputs, takes_arrays, at);
+        let place = self.heap.alloc(at);
+        let derived = self.derive(&operands, self.flavor(function), Shape::Unknown, at);
+        let has_values = derived.kind < Kind::Traced;
+        if let Some(trace) = self.library.context.trace.filter(|_| !has_values) {
+            trace.effects.py_func.set(Some(at));
+        }
+        if takes_arrays && derived.kind == Kind::Traced {
+            self.check_returned_dtypes(returned, promised, at);
+        }
+        let leaves_tensorflow = takes_arrays || returned.array().is_some();
+        let gradient = match derived.gradient {
+            Gradient::Flows if leaves_tensorflow && derived.kind != Kind::Unknown => Gradient::Blocked(place),
+            other => other,
+        };
+        let shape = if derived.kind == Kind::Traced { Shape::Lost(place) } else { Shape::Unknown };
+        let outputs = match promised.sequence() {
+            Some(dtypes) => Outputs::Several(vec![shape; dtypes.len()]),
+            None if dtype_of(promised).is_some() => Outputs::One(shape),
+            None => Outputs::Unknown,
+        };
+        Some(self.results(Tensor { source, gradient, dtype: dtype_of(promised), ..derived }, outputs, at))
+    }
+
+    fn run_body_on_values(
+        &mut self,
+        body: Value<'a>,
+        inputs: Value<'a>,
+        takes_arrays: bool,
+        at: Place<'a>,
+    ) -> Value<'a> {
+        let Some(inputs) = inputs.sequence() else { return Value::LOST };
+        let with_value = |input: &Value<'a>| {
+            if takes_arrays {
+                return self.py_func_argument(input.tensor().and_then(|tensor| tensor.dtype), at);
+            }
+            let eager = self.fresh(Kind::Constant, Flavor::TfKeras, Shape::Unknown, at);
+            self.keep(eager)
+        };
+        let values: Vec<_> = inputs.iter().map(with_value).collect();
+        let context = self.library.context;
+        self.library.context = Context { trace: None, in_py_func: true, ..context };
+        let returned = self.shielded(|m| m.call_with(body, &values, at));
+        self.library.context = context;
+        returned
+    }
+
+    /// In a graph, a result is not converted to the dtype that was promised for it.
+    fn check_returned_dtypes(&mut self, returned: Value<'a>, promised: Value<'a>, at: Place<'a>) {
+        let (single_result, single_promise) = ([returned], [promised]);
+        let promises = promised.sequence().unwrap_or(&single_promise);
+        let results = if promises.len() == 1 { &single_result } else { returned.sequence().unwrap_or_default() };
+        for (result, promise) in results.iter().zip(promises) {
+            let returned = match result {
+                Value::Float(_) => Some("float64"),
+                _ => result.array().and_then(|array| array.dtype),
+            };
+            if let Some((returned, promised)) =
+                returned.zip(dtype_of(*promise)).filter(|(a, b)| a != b && *b != "string")
+            {
+                self.fault(
+                    at,
+                    "",
+                    Basis::Values,
+                    FactKind::PyFuncMisuse(PyFuncMisuse::WrongDtype { returned, promised }),
+                );
+            }
+        }
+    }
+
+    pub(super) fn numpy_of_array(&mut self, py_func_at: Place<'a>, at: Place<'a>) {
+        let fact = PyFuncMisuse::NumpyOfArray { py_func_at: py_func_at.location() };
+        self.fault(at, "AttributeError", Basis::Kinds, FactKind::PyFuncMisuse(fact));
+    }
+
+    pub(super) fn check_lost_shape(&mut self, layer: &'a Layer<'a>, inputs: &Operands<'a>, at: Place<'a>) {
+        let [input] = inputs.tensors else { return };
+        if let Shape::Lost(py_func) = input.shape.get()
+            && layer.flavor != Flavor::Standalone
+            && input.certainty == Certainty::Tensor
+            && layer.instance.is_none()
+            && layer.is_built.get().flag() == Some(false)
+            && NEED_RANK.iter().any(|start| layer.kind().starts_with(start))
+        {
+            let fact = LostShape { needed_at: at.location(), needed_by: ShapeNeed::Layer(layer.kind()) };
+            self.fault(*py_func, "", Basis::Values, FactKind::LostShape(fact));
+        }
+    }
+
+    /// Finds layers with weights that training can reach only through a `py_func`.
+    pub(super) fn check_gradients_reach(&mut self, graph: &Graph<'a>, contents: &Contents<'a>) {
+        for node in &contents.nodes {
+            let Some(py_func) = node.effects.blocked_at.get() else { continue };
+            let mut reached = FxHashSet::default();
+            let mut trained = FxHashSet::default();
+            let mut waiting = self.operands([graph.outputs]).tensors.to_vec();
+            while let Some(tensor) = waiting.pop() {
+                self.spend(1);
+                let layer_call = if let Source::Layer(call) = tensor.source { Some(call) } else { None };
+                trained.extend(layer_call.map(|call| call.layer.id));
+                if reached.insert(tensor.id) && layer_call.is_none_or(|call| !std::ptr::eq(call, *node)) {
+                    waiting.extend(tensor.parents());
+                }
+            }
+            let is_starved =
+                |layer: &Layer<'a>| layer.makes_weights() && layer.is_trainable() && !trained.contains(&layer.id);
+            if let Some(starved) = contents.nodes.iter().rev().find(|other| is_starved(other.layer)) {
+                let fact = BlockedGradient::Layer {
+                    layer_at: starved.layer.made_at.location(),
+                    model_at: graph.at.location(),
+                };
+                self.note(py_func, Basis::Likelihood, FactKind::BlockedGradient(fact));
+            }
+            if !self.can_follow(graph.at) {
+                break;
+            }
+        }
+    }
+}

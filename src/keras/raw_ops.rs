@@ -1,0 +1,135 @@
+//! Operations that are no layers, applied between layers.
+
+use ruff_text_size::TextRange;
+use rustc_hash::FxHashMap;
+
+use super::api::{OnSymbolic, Package, Symbol};
+use super::facts::{FactKind, Operation, RawOp, RawOpFact, RawOutcome, SeenArgument};
+use super::record::{Basis, seen};
+use super::tensor::{Flavor, Kind, Operands, Source, Tensor};
+use super::{Args, Machine, Value};
+use crate::interpret::{Doubt, Entry, Place};
+use crate::version::Generation;
+
+/// How many runs of one place are looked at closely, for the sake of its fix.
+const RUNS_IN_DETAIL: u32 = 12;
+
+/// One run of an operation, kept until it is known whether that is a fault.
+pub struct RawSite<'a> {
+    operation: Operation,
+    function: Option<Symbol>,
+    at: Place<'a>,
+    tensor: &'a Tensor<'a>,
+    args: Args<'a>,
+    /// `None` once enough runs of the place have been looked at.
+    reads: Option<&'a [(TextRange, Value<'a>)]>,
+    doubt: Doubt,
+}
+
+/// For each place: how often it has run, and the entry point for which it was last recorded as proven.
+#[derive(Default)]
+pub struct RawSites(FxHashMap<(usize, TextRange), (u32, Option<Entry>)>);
+
+/// What the library of the given flavor does when the operation meets one of its symbolic tensors.
+fn verdict(operation: Operation, function: Option<Symbol>, flavor: Flavor) -> Option<RawOutcome> {
+    let on = |generation| match function {
+        Some(function) if function.generation() == generation => function.on_symbolic(),
+        Some(function) => function.on(generation).map_or(OnSymbolic::Unprobed, Symbol::on_symbolic),
+        None if matches!(operation, Operation::Decorated(_)) => OnSymbolic::Fails,
+        None => OnSymbolic::Works,
+    };
+    let is_raw = function.is_none_or(|f| f.package() == Package::TensorFlow || f.id().starts_with("K."));
+    match flavor {
+        _ if !is_raw => None,
+        Flavor::Keras3 => (on(Generation::V3) == OnSymbolic::Fails).then_some(RawOutcome::Refused),
+        Flavor::TfKeras if on(Generation::V2_15) == OnSymbolic::Fails => Some(RawOutcome::Refused),
+        _ => (on(Generation::V3) == OnSymbolic::Fails).then_some(RawOutcome::Wrapped),
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// Judges an operation by the tensors that it is given, and returns the source for its results.
+    pub(super) fn apply_raw(
+        &mut self,
+        operation: Operation,
+        function: Option<Symbol>,
+        args: Args<'a>,
+        operands: &Operands<'a>,
+        at: Place<'a>,
+    ) -> Source<'a> {
+        let source = |raw| Source::Op { operands: operands.tensors, is_complete: operands.is_complete, raw };
+        // A layer's result of unknown kind is shown to be symbolic if it gets into a model.
+        let leader = operands.leader().filter(|tensor| matches!(tensor.kind, Kind::Symbolic | Kind::Unknown));
+        let Some(tensor) =
+            leader.filter(|tensor| matches!(tensor.root().source, Source::Layer(_)) || tensor.kind == Kind::Symbolic)
+        else {
+            return source(None);
+        };
+        if tensor.kind == Kind::Symbolic && self.is_captured(tensor) {
+            if tensor.flavor == Flavor::Keras3 && verdict(operation, function, tensor.flavor).is_some() {
+                self.report_capture(tensor, tensor.captured_at.copied().unwrap_or(at));
+            }
+            return source(None);
+        }
+        let outcome = verdict(operation, function, tensor.flavor);
+        if tensor.flavor != Flavor::Standalone && outcome.is_none() {
+            return source(None);
+        }
+        let runs = &mut self.library.raw_sites.0.entry(at.key()).or_default().0;
+        *runs += u32::from(self.muted == 0);
+        let reads = (*runs <= RUNS_IN_DETAIL).then(|| {
+            let reads = self.current_reads();
+            self.heap.slice(&reads)
+        });
+        let site = self.heap.alloc(RawSite { operation, function, at, tensor, args, reads, doubt: self.doubt });
+        if tensor.flavor == Flavor::Standalone || tensor.kind == Kind::Unknown {
+            return source(Some(site));
+        }
+        if let Some(outcome) = outcome {
+            self.report_raw(site, outcome);
+        }
+        source(None)
+    }
+
+    /// An operation's result has turned out to be part of a model.
+    pub(super) fn raw_op_in_model(&mut self, site: &'a RawSite<'a>, flavor: Flavor, model_at: Place<'a>) {
+        let outcome = match flavor {
+            Flavor::Standalone => Some(RawOutcome::CutsGraph(model_at.location())),
+            _ => verdict(site.operation, site.function, flavor),
+        };
+        if let Some(outcome) = outcome {
+            self.doubting(site.doubt, |m| m.report_raw(site, outcome));
+        }
+    }
+
+    fn report_raw(&mut self, site: &'a RawSite<'a>, outcome: RawOutcome) {
+        let is_wrapped = matches!(outcome, RawOutcome::Wrapped);
+        let basis = self.basis_for(site.tensor);
+        if !is_wrapped && basis == Basis::Kinds && self.is_caught("") {
+            return;
+        }
+        let entry = Some(self.library.record.entry);
+        let is_proven = basis == Basis::Kinds && self.doubt < Doubt::Environment && !self.library.context.is_assumed;
+        let recorded_for = &mut self.library.raw_sites.0.entry(site.at.key()).or_default().1;
+        if self.muted > 0 || site.reads.is_none() && *recorded_for == entry {
+            return;
+        }
+        if is_proven {
+            *recorded_for = entry;
+        }
+        let holder = site.args.list.iter().find(|arg| {
+            let mut holds = false;
+            arg.value.leaves(&mut |leaf| holds |= leaf.same(site.tensor.value()));
+            holds
+        });
+        let tensor = self.trail(site.tensor, site.at.narrow(holder.map(|arg| arg.range).unwrap_or_default()));
+        let arguments = site.args.list.iter().map(|arg| SeenArgument {
+            keyword: arg.keyword.map(|keyword| keyword.to_string()),
+            range: Some(arg.range).filter(|range| !range.is_empty()),
+            value: seen(arg.value),
+        });
+        let reads = site.reads.unwrap_or_default().iter().map(|(range, value)| (*range, vec![seen(*value)])).collect();
+        let op = RawOp { operation: site.operation, calls: vec![arguments.collect()], reads };
+        self.note(site.at, basis, FactKind::RawOp(RawOpFact { op, outcome, tensor }));
+    }
+}

@@ -1,0 +1,107 @@
+//! What the Keras side keeps while a file runs.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use ustr::Ustr;
+
+use super::api::Symbol;
+use super::graph::Node;
+use super::layer::Layer;
+use super::raw_ops::RawSites;
+use super::record::Record;
+use super::tracing::Trace;
+use super::{Keras, Slot, Value};
+use crate::interpret::{Heap, Place};
+use crate::version::{Generation, KerasVersion};
+
+pub struct State<'a> {
+    pub version: Arc<KerasVersion>,
+    pub record: Record,
+    pub context: Context<'a>,
+    last_id: u32,
+    /// The last id before the current entry point began, or 0 at the top level.
+    pub entry_start: u32,
+    pub layers_made: u64,
+    /// Whether any layer has run code of the user's, and whether that code reads variables from around it.
+    pub has_user_layers: bool,
+    pub has_captures: bool,
+    pub raw_sites: RawSites,
+    /// What the user's code has assigned to names in the library.
+    pub patches: Vec<(Symbol, Ustr, Value<'a>)>,
+    /// The attributes that it has set on any tensor.
+    pub tensor_attributes: Vec<Ustr>,
+    /// The `name=` of each `Input` that has one, by the tensor's id.
+    pub input_names: FxHashMap<u32, Value<'a>>,
+    /// The models that the current entry point has wired.
+    pub models: Vec<&'a Layer<'a>>,
+    /// Layer calls whose result the code let go of, with the place that overwrote it.
+    pub dropped: Vec<(&'a Node<'a>, Option<Place<'a>>)>,
+
+    // The library's global switches. They are slots, so that branches may disagree on them.
+    pub eager_disabled: &'a Slot<'a>,
+    pub functions_run_eagerly: &'a Slot<'a>,
+    pub data_format: &'a Slot<'a>,
+    pub floatx: &'a Slot<'a>,
+    /// What `get_custom_objects()` gives: a dict.
+    pub custom_objects: Value<'a>,
+}
+
+/// The part of the state that depends on who is calling.
+#[derive(Clone, Copy, Default)]
+pub struct Context<'a> {
+    /// The code that the library is running now, such as a layer's `call`.
+    pub trace: Option<&'a Trace<'a>>,
+    /// Whether it is only assumed that this code is ever traced.
+    pub is_assumed: bool,
+    /// Whether a `tf.Graph` was made the default one, so that eager execution is off.
+    pub in_graph: bool,
+    pub in_py_func: bool,
+    /// The `with` blocks of library objects that are open, innermost first.
+    pub scopes: Option<&'a Scope<'a>>,
+}
+
+pub struct Scope<'a> {
+    pub manager: Value<'a>,
+    pub outer: Option<&'a Scope<'a>>,
+}
+
+impl<'a> State<'a> {
+    pub fn new(heap: &Heap<'a, Keras>, version: Arc<KerasVersion>) -> Self {
+        let switch = |value| heap.alloc(heap.timeless_slot(value));
+        Self {
+            version,
+            record: Record::default(),
+            context: Context::default(),
+            last_id: 0,
+            entry_start: 0,
+            layers_made: 0,
+            has_user_layers: false,
+            has_captures: false,
+            raw_sites: RawSites::default(),
+            patches: Vec::new(),
+            tensor_attributes: Vec::new(),
+            input_names: FxHashMap::default(),
+            models: Vec::new(),
+            dropped: Vec::new(),
+            eager_disabled: switch(Value::Bool(false)),
+            functions_run_eagerly: switch(Value::Bool(false)),
+            data_format: switch(Value::Str("channels_last")),
+            floatx: switch(Value::Str("float32")),
+            custom_objects: Value::Dict(switch(Value::Entries(&[], false))),
+        }
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.version.generation
+    }
+
+    pub fn next_id(&mut self) -> u32 {
+        self.last_id = self.last_id.saturating_add(1);
+        self.last_id
+    }
+
+    pub fn last_id(&self) -> u32 {
+        self.last_id
+    }
+}

@@ -1,0 +1,119 @@
+//! The attributes and methods of tensors.
+
+use ustr::Ustr;
+
+use super::api::Symbol;
+use super::facts::{FactKind, MissingMember};
+use super::object::Object;
+use super::tensor::{Certainty, Flavor, Kind, Shape, Source, Tensor};
+use super::{Args, Machine, Value};
+use crate::interpret::Place;
+use crate::version::Generation;
+
+impl Tensor<'_> {
+    pub fn escape(&self) {
+        self.is_used.set(true);
+        // Unknown code may have set the shape.
+        if matches!(self.shape.get(), Shape::Lost(_)) {
+            self.shape.set(Shape::Unknown);
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn tensor_has(&self, tensor: &'a Tensor<'a>, name: &str) -> Option<bool> {
+        if !tensor.is_placeholder() || self.library.tensor_attributes.iter().any(|own| own == name) {
+            return None;
+        }
+        let is_keras_3 = tensor.kind == Kind::Symbolic && tensor.flavor == Flavor::Keras3;
+        match name {
+            "shape" => Some(true).filter(|_| self.library.generation() > Generation::V1),
+            "dtype" | "name" => Some(true),
+            "get_shape" | "set_shape" => Some(!is_keras_3),
+            "__len__" => Some(!is_keras_3 && self.library.generation() > Generation::V1),
+            "numpy" => (tensor.kind == Kind::Traced || tensor.flavor.is_graph_mode()).then_some(false),
+            "_keras_shape" if tensor.flavor != Flavor::Standalone => Some(false),
+            "_keras_shape" | "_keras_history" => (tensor.kind == Kind::Symbolic
+                && matches!(tensor.source, Source::Input | Source::Layer(_)))
+            .then_some(true),
+            "op" | "graph" if is_keras_3 => Some(false),
+            _ => None,
+        }
+    }
+
+    pub(super) fn set_tensor_attribute(&mut self, tensor: &'a Tensor<'a>, name: Ustr) {
+        tensor.is_used.set(true);
+        if !self.library.tensor_attributes.contains(&name) {
+            self.library.tensor_attributes.push(name);
+        }
+    }
+
+    pub(super) fn tensor_attribute(&mut self, tensor: &'a Tensor<'a>, name: Ustr, at: Place<'a>) -> Value<'a> {
+        if name != "numpy" && name != "__len__" && self.tensor_has(tensor, &name) == Some(false) {
+            let owner_at = tensor.root().made_at.location();
+            let fact = MissingMember { name: name.to_string(), of_shape: false, flavor: tensor.flavor, owner_at };
+            self.fault(at, "AttributeError", self.basis_for(tensor), FactKind::MissingMember(fact));
+        }
+        match name.as_str() {
+            "shape" => self.static_shape(tensor, at),
+            "_keras_shape" => self.shape_as_tuple(tensor, at),
+            "ndim" => tensor.shape.get().sizes().map_or(Value::LOST, |sizes| Value::Int(sizes.len() as i64)),
+            "name" => Value::Text(""),
+            "get_shape" | "set_shape" | "numpy" | "eval" => Object::Tensor(tensor).method(self, name),
+            // A named tuple of tensors, as from `top_k`.
+            "values" | "indices" if tensor.certainty == Certainty::Structure && tensor.kind == Kind::Symbolic => {
+                let part = Tensor {
+                    certainty: Certainty::Structure,
+                    dtype: None,
+                    ..self.derive_from(tensor, Shape::Unknown, at)
+                };
+                self.keep(part)
+            }
+            "dtype" => Value::LOST,
+            _ => {
+                tensor.is_used.set(true);
+                Value::LOST
+            }
+        }
+    }
+
+    pub(super) fn tensor_method(
+        &mut self,
+        tensor: &'a Tensor<'a>,
+        name: &str,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Value<'a> {
+        match name {
+            "get_shape" => self.tensor_shape(tensor, at),
+            "set_shape" => {
+                let given = self.shape_of_value(args.values().next().unwrap_or(Value::LOST), None);
+                // What is given only adds to what was known, so its `None` says nothing.
+                tensor.shape.set(if let Shape::Lost(_) = tensor.shape.get() {
+                    given
+                } else {
+                    self.join_shapes(given, tensor.shape.get())
+                });
+                Value::None
+            }
+            "numpy" => self.evaluate(".numpy()", tensor.value(), at, at),
+            _ if args.get(0, "feed_dict").is_some() => Value::LOST,
+            _ => self.evaluate(".eval()", tensor.value(), at, at),
+        }
+    }
+
+    pub(super) fn tensor_is_instance(&self, tensor: &'a Tensor<'a>, class: Symbol) -> Option<bool> {
+        if class.inherits("layers.Layer") {
+            return Some(false);
+        }
+        let is_keras_tensor = tensor.kind == Kind::Symbolic && !tensor.flavor.is_graph_mode();
+        match class.id() {
+            _ if !tensor.is_placeholder() => None,
+            "KerasTensor" => Some(is_keras_tensor),
+            "tf.Tensor" => Some(!is_keras_tensor),
+            "tf.Variable" => Some(false),
+            "tf.RaggedTensor" | "tf.SparseTensor" if is_keras_tensor => Some(false),
+            _ => None,
+        }
+    }
+}

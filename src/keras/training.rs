@@ -1,0 +1,383 @@
+//! `compile`, `fit` and the other methods that run a model, and the user's code that they trace.
+
+use super::facts::{BlockedGradient, FactKind, LostShape, PyFuncMisuse, ShapeNeed, TraceKind};
+use super::graph::Graph;
+use super::layer::Layer;
+use super::object::{Made, Object, argument};
+use super::record::Basis;
+use super::seen::Size;
+use super::tensor::{Certainty, Flavor, Gradient, Kind, Shape, Tensor};
+use super::tracing::{Effects, Plan, Run, Trace};
+use super::{Args, Machine, Value};
+use crate::interpret::Place;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    Train,
+    Test,
+    Predict,
+}
+
+/// What a run is given, and how it runs.
+#[derive(Clone, Copy)]
+struct Session<'a> {
+    model: &'a Layer<'a>,
+    run: Run,
+    batch: Size,
+    effects: &'a Effects<'a>,
+    at: Place<'a>,
+}
+
+impl<'a> Made<'a> {
+    pub fn argument(&self, name: &str) -> Option<Value<'a>> {
+        argument(self.by, self.args, name).filter(|value| !value.is_none())
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn compile(&mut self, model: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) {
+        let Some(method) = model.class.member("compile").found() else { return };
+        self.heap.write(&model.compiled, self.make(method, args, at));
+        self.check_compiled(model, at);
+        // Without eager execution the losses are wired in now. Otherwise they wait for a run that the file may not have.
+        let run = match self.how_it_runs(model) {
+            Run::Traced if !model.flavor.is_graph_mode() => Run::Assumed,
+            Run::Traced => Run::Traced,
+            _ => return,
+        };
+        let batch = if run == Run::Traced { Size::Dynamic } else { Size::Unknown };
+        let session = Session { model, run, batch, effects: self.heap.alloc(Effects::default()), at };
+        if !model.overrides("train_step") {
+            self.trace_objectives(session, model.graph().map_or(Value::LOST, |graph| graph.outputs));
+        }
+    }
+
+    fn how_it_runs(&mut self, model: &'a Layer<'a>) -> Run {
+        if model.flavor.is_graph_mode() {
+            return Run::Traced;
+        }
+        let compiled = model.compiled.get();
+        let asked = model.attributes.get("run_eagerly".into()).or_else(|| model.compiled()?.argument("run_eagerly"));
+        let is_dynamic = model
+            .graph()
+            .is_some_and(|graph| self.contents(graph).nodes.iter().any(|node| node.effects.is_dynamic.get()));
+        let is_traced = asked.is_none_or(|asked| asked.flag() == Some(false))
+            && self.library.functions_run_eagerly.get().flag() == Some(false)
+            && (compiled.is_none() || model.compiled().is_some())
+            && model.args.get().keyword("dynamic").is_none()
+            && !is_dynamic;
+        self.library.record.saw_eager_run |= !is_traced;
+        if is_traced { Run::Traced } else { Run::Eager }
+    }
+
+    pub(super) fn run_method(
+        &mut self,
+        model: &'a Layer<'a>,
+        name: &str,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Option<Value<'a>> {
+        let stage = match name {
+            "fit" | "fit_generator" | "train_on_batch" => Stage::Train,
+            "evaluate" | "evaluate_generator" | "test_on_batch" => Stage::Test,
+            "predict" | "predict_generator" | "predict_on_batch" | "predict_classes" | "predict_proba" => {
+                Stage::Predict
+            }
+            _ => return None,
+        };
+        let x = args.get(0, "x").unwrap_or(Value::LOST);
+        if self.operands([x]).leader().is_some_and(|leader| leader.kind == Kind::Traced) {
+            return Some(self.evaluate("predict", x, at.narrow(args.list[0].range), at));
+        }
+        self.check_data(model, name, args, at);
+        self.check_run(model, name, args, at);
+        let session = Session {
+            model,
+            run: self.how_it_runs(model),
+            batch: self.batch_size(model, name, args),
+            effects: self.heap.alloc(Effects::default()),
+            at,
+        };
+        if !model.flavor.is_graph_mode() {
+            self.trace_step(session, stage, x, args);
+            self.check_xla(session);
+        }
+        if stage == Stage::Train {
+            self.check_loss_gradient(session);
+        }
+        if stage != Stage::Predict {
+            self.check_target_shapes(session, x);
+        }
+        self.may_raise();
+        Some(if stage == Stage::Predict { self.predictions(model, name, x, at) } else { Value::LOST })
+    }
+
+    /// The size of the batch axis while the step is traced. It is fixed only if the samples fill every batch.
+    fn batch_size(&self, model: &'a Layer<'a>, method: &str, args: Args<'a>) -> Size {
+        let mut first = None;
+        args.get(0, "x").unwrap_or(Value::LOST).leaves(&mut |leaf| first = first.or(Some(leaf)));
+        let rows = first.and_then(Value::array).and_then(|array| array.shape.sizes()?.first().copied());
+        let given = |name| argument(model.class.member(method).found()?, args, name).filter(|value| !value.is_none());
+        let batch = given("batch_size").map_or(Some(32), Value::int).filter(|batch| *batch > 0);
+        match (rows, batch) {
+            _ if method.ends_with("_on_batch") || given("validation_split").is_some() => Size::Unknown,
+            (Some(Size::Known(rows)), Some(batch)) if rows % batch == 0 => Size::Known(batch),
+            (Some(Size::Known(rows)), Some(batch)) if rows > batch => Size::Dynamic,
+            _ => Size::Unknown,
+        }
+    }
+
+    fn plan(&self, session: Session<'a>, kind: TraceKind) -> Plan<'a> {
+        let flavor = session.model.flavor;
+        let in_function = session.run != Run::Eager && !flavor.is_graph_mode();
+        let autograph = matches!(flavor, Flavor::TfKeras | Flavor::GraphTfKeras);
+        Plan {
+            kind,
+            run: session.run,
+            flavor,
+            autograph,
+            in_function,
+            effects: self.heap.alloc(Effects::default()),
+            at: session.at,
+        }
+    }
+
+    fn run_in(
+        &mut self,
+        session: Session<'a>,
+        kind: TraceKind,
+        function: Value<'a>,
+        values: &[Value<'a>],
+    ) -> Value<'a> {
+        let plan = self.plan(session, kind);
+        let result = self.run_planned(plan, function, self.positional(values), session.at);
+        session.effects.py_func.set(session.effects.py_func.get().or(plan.effects.py_func.get()));
+        if kind == TraceKind::Loss {
+            session.effects.blocked_at.set(plan.effects.blocked_at.get());
+        }
+        result
+    }
+
+    /// A batch that is like the given tensor or array.
+    fn batch_like(&mut self, session: Session<'a>, like: Value<'a>, gradient: Gradient<'a>) -> Value<'a> {
+        self.map_leaves(like, session.at, &mut |m, leaf| {
+            let shape = leaf.tensor().map(|tensor| tensor.shape.get()).or_else(|| Some(leaf.array()?.shape));
+            let sizes = shape.and_then(Shape::sizes).and_then(<[_]>::split_first).map(|(first, rest)| {
+                let is_fixed = leaf.tensor().is_some() && *first != Size::Dynamic;
+                let open = |size: &Size| {
+                    if *size == Size::Dynamic && !session.model.flavor.is_graph_mode() { Size::Unknown } else { *size }
+                };
+                m.heap.collect([if is_fixed { *first } else { session.batch }].into_iter().chain(rest.iter().map(open)))
+            });
+            let certainty = leaf
+                .tensor()
+                .map_or(if shape.is_some() { Certainty::Tensor } else { Certainty::Structure }, |t| t.certainty);
+            let batch =
+                m.fresh(Kind::Constant, session.model.flavor, sizes.map_or(Shape::Unknown, Shape::Known), session.at);
+            m.keep(Tensor { gradient, certainty: certainty.min(Certainty::Structure), ..batch })
+        })
+    }
+
+    fn trace_step(&mut self, session: Session<'a>, stage: Stage, x: Value<'a>, args: Args<'a>) {
+        let Session { model, at, .. } = session;
+        let step = match stage {
+            Stage::Train => "train_step",
+            Stage::Test => "test_step",
+            Stage::Predict => "predict_step",
+        };
+        let is_stream = x.array().is_none()
+            && x.tensor().is_none()
+            && x.entries().is_none()
+            && x.collection_kind() != Some(crate::interpret::CollectionKind::List);
+        if model.overrides(step) {
+            let data = self.batch_like(session, Value::LOST, Gradient::Flows);
+            let method = self.attribute(model.value(), step.into(), at);
+            self.run_in(session, TraceKind::Step, method, &[data]);
+        } else {
+            let inputs = self.batch_like(session, if is_stream { Value::LOST } else { x }, Gradient::Flows);
+            let outputs = self.run_in(session, TraceKind::Step, model.value(), &[inputs]);
+            if stage != Stage::Predict && !model.overrides("compute_loss") && (is_stream || args.get(1, "y").is_some())
+            {
+                self.trace_objectives(session, outputs);
+            }
+        }
+        let optimizer = model.compiled().and_then(|compiled| compiled.argument("optimizer")?.made());
+        let schedule = optimizer.and_then(|optimizer| optimizer.argument("learning_rate"));
+        if let Some(schedule @ Value::Instance(_)) =
+            schedule.filter(|rate| stage == Stage::Train && rate.is_user_callable())
+        {
+            let step = self.fresh(Kind::Constant, model.flavor, Shape::Known(&[]), at);
+            let step = self.keep(step);
+            self.run_in(session, TraceKind::Schedule, schedule, &[step]);
+        }
+    }
+
+    /// Runs the losses and metrics that are the user's.
+    fn trace_objectives(&mut self, session: Session<'a>, outputs: Value<'a>) {
+        let Some(compiled) = session.model.compiled() else { return };
+        let single = outputs.sequence().filter(|all| all.len() == 1).map_or(outputs, |all| all[0]);
+        // Which loss goes with which of several outputs is not worked out.
+        let like = if single.tensor().is_some_and(|tensor| tensor.certainty == Certainty::Tensor) {
+            single
+        } else {
+            Value::None
+        };
+        for (kind, name) in
+            [(TraceKind::Loss, "loss"), (TraceKind::Metric, "metrics"), (TraceKind::Metric, "weighted_metrics")]
+        {
+            let mut objectives = Vec::new();
+            compiled.argument(name).unwrap_or(Value::None).leaves(&mut |leaf| objectives.push(leaf));
+            for objective in objectives {
+                let method = if kind == TraceKind::Loss { "call" } else { "update_state" };
+                let function = match objective {
+                    Value::Instance(own) if own.native.get().is_some() && own.class.defines(method) => {
+                        self.attribute(objective, method.into(), session.at)
+                    }
+                    _ if objective.is_user_callable() && objective.layer().is_none() => objective,
+                    _ => continue,
+                };
+                let prediction = self.objective_argument(session, like, Gradient::Flows);
+                let target = self.objective_argument(session, Value::None, Gradient::None);
+                self.run_in(session, kind, function, &[target, prediction]);
+            }
+        }
+    }
+
+    fn objective_argument(&mut self, session: Session<'a>, like: Value<'a>, gradient: Gradient<'a>) -> Value<'a> {
+        if like.tensor().is_some() {
+            return self.batch_like(session, like, gradient);
+        }
+        // On Keras 3 one loss may be handed a whole structure of outputs.
+        let is_single = session.model.flavor != Flavor::Keras3
+            || session.model.graph().is_some_and(|graph| graph.outputs.tensor().is_some());
+        let certainty = if is_single { Certainty::Tensor } else { Certainty::Structure };
+        let tensor = Tensor {
+            gradient,
+            certainty,
+            ..self.fresh(Kind::Constant, session.model.flavor, Shape::Unknown, session.at)
+        };
+        self.keep(tensor)
+    }
+
+    /// A model's graph runs, on tensors of the given kind. The user's code in its layers runs with it.
+    pub(super) fn run_graph(
+        &mut self,
+        model: &'a Layer<'a>,
+        graph: &'a Graph<'a>,
+        kind: Kind,
+        effects: &'a Effects<'a>,
+        at: Place<'a>,
+    ) {
+        if !self.library.has_user_layers {
+            return;
+        }
+        let is_run = !matches!(kind, Kind::Symbolic | Kind::Unknown);
+        model.has_run.set(model.has_run.get() || is_run);
+        let outer: Option<&Trace<'a>> = self.library.context.trace;
+        for node in self.contents(graph).nodes.into_iter().filter(|node| node.effects.has_user_code.get()) {
+            effects.has_user_code.set(true);
+            if is_run || model.flavor.is_graph_mode() {
+                self.check_late_binding(node);
+            }
+            if let Some(py_func) = node.effects.py_func.get() {
+                effects.py_func.set(Some(py_func));
+                outer.inspect(|outer| outer.effects.py_func.set(Some(py_func)));
+            }
+            // The rest has already been traced once, when it was wired.
+            let has_more_to_show =
+                node.effects.is_deferred.get() || node.effects.made_weights.get() || node.layer.graph().is_some();
+            if kind == Kind::Traced
+                && has_more_to_show
+                && let Some(trace) = outer
+            {
+                let args = self.replay_arguments(node.args, trace, at);
+                self.doubting(node.doubt, |m| m.nested(at, |m| m.call_layer(node.layer, args, node.at)));
+            }
+        }
+    }
+
+    fn replay_arguments(&mut self, args: Args<'a>, trace: &'a Trace<'a>, at: Place<'a>) -> Args<'a> {
+        let mut list = args.list.to_vec();
+        for arg in &mut list {
+            arg.value = self.map_leaves(arg.value, at, &mut |m, leaf| {
+                let Some(wired) = leaf.tensor().filter(|tensor| tensor.kind >= Kind::Unknown) else { return leaf };
+                // The data may fix the sizes that the wiring left open.
+                let open = |size: &Size| if *size == Size::Dynamic { Size::Unknown } else { *size };
+                let shape = wired
+                    .shape
+                    .get()
+                    .sizes()
+                    .map_or(Shape::Unknown, |sizes| Shape::Known(m.heap.collect(sizes.iter().map(open))));
+                let fresh = m.fresh(Kind::Traced, wired.flavor, shape, trace.at);
+                m.keep(Tensor { certainty: wired.certainty, trace: Some(trace), gradient: Gradient::Flows, ..fresh })
+            });
+        }
+        Args { list: self.heap.slice(&list), ..args }
+    }
+
+    fn check_xla(&mut self, session: Session<'a>) {
+        if let (Some(compiled), Some(py_func), Run::Traced) =
+            (session.model.compiled(), session.effects.py_func.get(), session.run)
+            && matches!(compiled.argument("jit_compile"), Some(Value::Bool(true)))
+        {
+            self.fault(
+                py_func,
+                "",
+                Basis::Values,
+                FactKind::PyFuncMisuse(PyFuncMisuse::UnderXla { compiled_at: compiled.at.location() }),
+            );
+        }
+    }
+
+    /// Training fails if the only loss has no gradient.
+    fn check_loss_gradient(&mut self, session: Session<'a>) {
+        let model = session.model;
+        let (Some(graph), Some(compiled)) = (model.graph(), model.compiled()) else { return };
+        if !compiled.argument("loss").is_some_and(Value::is_user_callable) || model.overrides("train_step") {
+            return;
+        }
+        if model.flavor.is_graph_mode() {
+            self.speculate(|m| m.trace_objectives(session, graph.outputs));
+        }
+        let Some(py_func) = session.effects.blocked_at.get() else { return };
+        let contents = self.contents(graph);
+        let may_add_loss = |layer: &Layer<'a>| {
+            let args = layer.args.get();
+            layer.instance.is_some()
+                || layer.is_model()
+                || args.is_open()
+                || args.keywords().any(|(name, _)| name.contains("regularizer"))
+        };
+        let is_only_loss = contents.is_exact
+            && model.attributes.get("added loss".into()).is_none()
+            && !contents.nodes.iter().any(|node| may_add_loss(node.layer))
+            && contents.nodes.iter().any(|node| node.layer.makes_weights() && node.layer.is_trainable());
+        let basis =
+            if is_only_loss && !py_func.text().contains("py_function") { Basis::Values } else { Basis::Likelihood };
+        self.fault(
+            py_func,
+            "ValueError",
+            basis,
+            FactKind::BlockedGradient(BlockedGradient::Loss { fit_at: session.at.location() }),
+        );
+    }
+
+    /// `tf.keras` 2 picks the kind of accuracy or cross-entropy by the rank of the targets.
+    fn check_target_shapes(&mut self, session: Session<'a>, data: Value<'a>) {
+        let Value::Native(Object::Dataset(dataset)) = data else { return };
+        let target = dataset.element.sequence().and_then(|parts| parts.get(1)?.tensor());
+        let (Some(Shape::Lost(py_func)), Some(compiled)) =
+            (target.map(|target| target.shape.get()), session.model.compiled())
+        else {
+            return;
+        };
+        let mut needy = None;
+        compiled.argument("metrics").unwrap_or(Value::None).leaves(&mut |metric| {
+            needy = needy.or(metric.str().filter(|name| matches!(*name, "accuracy" | "acc" | "crossentropy" | "ce")));
+        });
+        if let Some(metric) = needy.filter(|_| session.model.flavor == Flavor::TfKeras && session.run == Run::Traced) {
+            let fact = LostShape { needed_at: session.at.location(), needed_by: ShapeNeed::Metric(metric.to_owned()) };
+            self.fault(*py_func, "ValueError", Basis::Values, FactKind::LostShape(fact));
+        }
+    }
+}

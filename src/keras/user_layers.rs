@@ -1,0 +1,262 @@
+//! Layers that run the user's code: subclasses and Lambdas.
+
+use super::facts::{FactKind, LayerContract, LostShape, ShapeNeed, TraceKind};
+use super::layer::Layer;
+use super::layer_calls::Computed;
+use super::record::Basis;
+use super::shapes::Outputs;
+use super::tensor::{Certainty, Flavor, Kind, Shape, Tensor};
+use super::tracing::{Effects, Plan, Run};
+use super::{Args, Machine, Value};
+use crate::interpret::{Arg, Doubt, ParameterKind, Place};
+use crate::version::Generation;
+
+impl<'a> Machine<'a> {
+    /// How the code in a layer runs, when the layer is called on tensors of the given kind.
+    pub(super) fn plan_for(
+        &self,
+        layer: &'a Layer<'a>,
+        kind: TraceKind,
+        called_on: Kind,
+        knows_shape: bool,
+        effects: &'a Effects<'a>,
+        at: Place<'a>,
+    ) -> Plan<'a> {
+        let outer = self.library.context.trace;
+        let run = match called_on {
+            Kind::Symbolic if layer.flavor == Flavor::Keras3 && knows_shape => Run::Assumed,
+            Kind::Symbolic => Run::Traced,
+            _ if layer.flavor.is_graph_mode() => Run::Traced,
+            Kind::Unknown if outer.is_none() => Run::Assumed,
+            _ => Run::AsCaller,
+        };
+        let converts = kind == TraceKind::Call && matches!(layer.flavor, Flavor::TfKeras | Flavor::GraphTfKeras);
+        // Which conversion holds where one layer calls another is left open, unless Keras 3 itself drives both.
+        let autograph = converts
+            || outer.is_some_and(|outer| outer.autograph)
+            || run == Run::Assumed && layer.flavor != Flavor::Keras3;
+        Plan { kind, run, flavor: layer.flavor, autograph, in_function: false, effects, at }
+    }
+
+    pub(super) fn call_user_layer(
+        &mut self,
+        layer: &'a Layer<'a>,
+        args: Args<'a>,
+        kind: Kind,
+        effects: &'a Effects<'a>,
+        at: Place<'a>,
+    ) -> Computed<'a> {
+        let first = args.values().next().unwrap_or(Value::LOST);
+        self.build_user_layer(layer, first, at);
+        let knows_shape = layer.overrides("compute_output_shape")
+            || layer.overrides("compute_output_spec")
+            || layer.has_unknown_base();
+        let is_dynamic = layer.args.get().keyword("dynamic").map_or(Some(false), Value::flag);
+        if is_dynamic != Some(false) && layer.flavor != Flavor::Keras3 {
+            effects.is_dynamic.set(true);
+            if let (Some(true), Kind::Symbolic, Some(instance), false) =
+                (is_dynamic, kind, layer.instance, knows_shape || layer.kind() != "Layer")
+            {
+                let fact = LayerContract::DynamicWithoutShape { class_at: instance.class.place.location() };
+                self.fault(at, "NotImplementedError", Basis::Kinds, FactKind::LayerContract(fact));
+            }
+            return Computed::Shapes(self.declared_outputs(layer, first, at).unwrap_or(Outputs::Unknown));
+        }
+        // The library's own classes, but for the bare ones, all know their output shapes.
+        let inherits_shape = !matches!(layer.kind(), "Layer" | "Model");
+        let plan = self.plan_for(layer, TraceKind::Call, kind, knows_shape || inherits_shape, effects, at);
+        let call = self.attribute(layer.value(), "call".into(), at);
+        let args = self.with_implicit_arguments(call, args);
+        let result = self.run_planned(plan, call, args, at);
+        if kind != Kind::Symbolic {
+            return Computed::Value(result);
+        }
+        match layer.flavor {
+            Flavor::Keras3 | Flavor::Standalone
+                if knows_shape || inherits_shape || layer.overrides("get_output_shape_for") =>
+            {
+                let declared = self.declared_outputs(layer, first, at);
+                declared.map_or_else(|| Computed::Value(self.without_shapes(result, at)), Computed::Shapes)
+            }
+            // Standalone Keras takes the shape to be the input's, and TensorFlow knows better, so neither can be relied on.
+            Flavor::Standalone => Computed::Value(self.without_shapes(result, at)),
+            _ => Computed::Value(self.inferred(layer, result, at)),
+        }
+    }
+
+    /// Keras fills in `training` and `mask` by itself.
+    fn with_implicit_arguments(&mut self, function: Value<'a>, args: Args<'a>) -> Args<'a> {
+        let Some((function, skipped)) = user_function(function) else { return args };
+        let open = function.parameter_names().skip(skipped + args.positional().len());
+        let implicit = open.filter(|name| matches!(name.as_str(), "training" | "mask") && args.keyword(name).is_none());
+        let implicit = implicit.map(|name| Arg::named(name, Value::Unknown(Doubt::Lost)));
+        let mut list: Vec<_> = args.list.iter().copied().chain(implicit).collect();
+        // `inputs=` is the first argument, whatever the user's function calls that.
+        if let Some(first) = list.first_mut().filter(|first| first.keyword.is_some_and(|name| name == "inputs")) {
+            first.keyword = first.keyword.filter(|name| function.parameter_names().any(|own| own == *name));
+        }
+        Args { list: self.heap.slice(&list), ..args }
+    }
+
+    pub(super) fn build_user_layer(&mut self, layer: &'a Layer<'a>, inputs: Value<'a>, at: Place<'a>) {
+        if !layer.overrides("build") || layer.is_built.get().flag() == Some(true) {
+            return;
+        }
+        let shapes = self.input_shapes(layer, inputs, at);
+        let (trace, doubt) = (self.library.context.trace.take(), layer.is_built.get().doubt());
+        self.heap.write(&layer.is_built, Value::Bool(true));
+        self.doubting(doubt, |m| m.shielded(|m| m.call_method(layer.value(), "build", m.positional(&[shapes]), at)));
+        self.library.context.trace = trace;
+    }
+
+    /// The shapes that `build` and `compute_output_shape` are handed.
+    fn input_shapes(&mut self, layer: &'a Layer<'a>, inputs: Value<'a>, at: Place<'a>) -> Value<'a> {
+        self.map_leaves(inputs, at, &mut |m, leaf| match leaf
+            .tensor()
+            .filter(|tensor| tensor.certainty == Certainty::Tensor)
+        {
+            Some(tensor) if matches!(layer.flavor, Flavor::Keras3 | Flavor::Standalone) => m.shape_as_tuple(tensor, at),
+            Some(tensor) => m.tensor_shape(tensor, at),
+            None => Value::LOST,
+        })
+    }
+
+    /// What the user's `compute_output_shape` says.
+    fn declared_outputs(&mut self, layer: &'a Layer<'a>, inputs: Value<'a>, at: Place<'a>) -> Option<Outputs<'a>> {
+        let method =
+            if self.library.generation() == Generation::V1 { "get_output_shape_for" } else { "compute_output_shape" };
+        if !layer.overrides(method) || layer.overrides("compute_output_spec") {
+            return None;
+        }
+        let shapes = self.input_shapes(layer, inputs, at);
+        let declared = self.shielded(|m| m.call_method(layer.value(), method, m.positional(&[shapes]), at));
+        let parts = declared.sequence().filter(|parts| !parts.is_empty())?;
+        if parts.iter().all(|part| part.items().is_some()) {
+            return Some(Outputs::Several(parts.iter().map(|part| self.shape_of_value(*part, None)).collect()));
+        }
+        parts
+            .iter()
+            .any(|part| part.is_none() || part.int().is_some())
+            .then(|| Outputs::One(self.shape_of_value(declared, None)))
+    }
+
+    fn without_shapes(&mut self, result: Value<'a>, at: Place<'a>) -> Value<'a> {
+        self.map_leaves(result, at, &mut |m, leaf| match leaf.tensor() {
+            Some(tensor) => m.keep(Tensor { shape: Shape::Unknown.into(), ..tensor.clone() }),
+            None => leaf,
+        })
+    }
+
+    /// The result of tracing, as the layer's output. Keras 3 cannot make one of a tensor whose rank is lost.
+    fn inferred(&mut self, layer: &'a Layer<'a>, result: Value<'a>, at: Place<'a>) -> Value<'a> {
+        let Some(Shape::Lost(py_func)) =
+            result.tensor().map(|tensor| tensor.shape.get()).filter(|_| layer.flavor == Flavor::Keras3)
+        else {
+            return result;
+        };
+        let fact = LostShape { needed_at: at.location(), needed_by: ShapeNeed::Inference };
+        self.fault(*py_func, "", Basis::Values, FactKind::LostShape(fact));
+        self.without_shapes(result, at)
+    }
+
+    pub(super) fn call_lambda(
+        &mut self,
+        layer: &'a Layer<'a>,
+        args: Args<'a>,
+        kind: Kind,
+        effects: &'a Effects<'a>,
+        at: Place<'a>,
+    ) -> Computed<'a> {
+        let (Some(function), Some(input)) = (layer.argument("function"), args.values().next()) else {
+            return Computed::Shapes(Outputs::Unknown);
+        };
+        let declared = layer.argument("output_shape").filter(|shape| !shape.is_none());
+        if layer.args.get().keyword("dynamic").is_some() {
+            effects.is_dynamic.set(true);
+            return Computed::Shapes(Outputs::Unknown);
+        }
+        let extra = layer.argument("arguments").filter(|extra| !extra.is_none());
+        let (entries, more_keywords) = extra.map_or((&[][..], false), |extra| extra.entries().unwrap_or((&[], true)));
+        let named = entries.iter().filter_map(|[key, value]| Some(Arg::named(key.str()?.into(), *value)));
+        let list = self.heap.collect([Arg::new(input)].into_iter().chain(named));
+        self.check_reserved_parameter(layer, function, at);
+        let call_args = self.with_implicit_arguments(function, Args { list, more_positional: false, more_keywords });
+        if kind == Kind::Symbolic {
+            self.remember_captures(function, effects);
+        }
+        let plan = self.plan_for(layer, TraceKind::Lambda, kind, declared.is_some(), effects, at);
+        let result = self.run_planned(plan, function, call_args, at);
+        match declared.filter(|_| kind == Kind::Symbolic && matches!(layer.flavor, Flavor::Keras3 | Flavor::Standalone))
+        {
+            Some(sizes)
+                if sizes
+                    .sequence()
+                    .is_some_and(|all| all.iter().all(|size| size.is_none() || size.int().is_some())) =>
+            {
+                let batch = input.tensor().and_then(|input| input.shape.get().sizes()?.first().copied());
+                Computed::Shapes(Outputs::One(self.shape_of_value(sizes, batch.or(Some(super::seen::Size::Unknown)))))
+            }
+            Some(_) => Computed::Value(self.without_shapes(result, at)),
+            None if kind == Kind::Symbolic => Computed::Value(self.inferred(layer, result, at)),
+            None => Computed::Value(result),
+        }
+    }
+
+    fn check_reserved_parameter(&mut self, layer: &'a Layer<'a>, function: Value<'a>, at: Place<'a>) {
+        let Some((function, skipped)) = user_function(function) else { return };
+        let Some(first) = function.def.parameters.get(skipped).filter(|first| first.kind == ParameterKind::Positional)
+        else {
+            return;
+        };
+        let name = match first.name.as_str() {
+            "mask" => "mask",
+            "training" if layer.flavor != Flavor::Standalone => "training",
+            _ => return,
+        };
+        let fact = LayerContract::ReservedParameter { name, function_at: function.place().location() };
+        self.fault(at, "", Basis::Kinds, FactKind::LayerContract(fact));
+    }
+
+    /// Calls a layer that nothing in the project calls, on something that may be a tensor or several.
+    pub(super) fn exercise_layer(&mut self, layer: &'a Layer<'a>, at: Place<'a>) {
+        let call = self.attribute(layer.value(), "call".into(), at);
+        let Some((function, skipped)) = user_function(call) else { return };
+        let input =
+            Tensor { certainty: Certainty::Structure, ..self.fresh(Kind::Constant, layer.flavor, Shape::Unknown, at) };
+        let input = self.keep(input);
+        let args = self.with_first(input, self.open_arguments(function, skipped + 1));
+        self.build_user_layer(layer, Value::FREE, at);
+        let effects = self.heap.alloc(Effects::default());
+        let mut plan = self.plan_for(layer, TraceKind::Call, Kind::Unknown, false, effects, at);
+        if layer.args.get().keyword("dynamic").is_some() {
+            plan.run = Run::Eager;
+        }
+        let args = self.with_implicit_arguments(call, args);
+        self.run_planned(plan, call, args, at);
+    }
+}
+
+/// The user's function behind a callable, and how many of its parameters are already taken.
+pub fn user_function<'a>(mut callable: Value<'a>) -> Option<(&'a crate::interpret::Function<'a, super::Keras>, usize)> {
+    let mut taken = 0;
+    for _ in 0..8 {
+        callable = match callable {
+            Value::Function(function) => return Some((function, taken)),
+            Value::Method((function, _)) => {
+                taken += 1;
+                *function
+            }
+            Value::Partial((function, bound)) => {
+                taken += bound.positional().len();
+                *function
+            }
+            Value::Native(super::object::Object::Decorated(decorated)) => decorated.function?,
+            Value::Instance(instance) => {
+                taken += 1;
+                instance.class.member("__call__")?
+            }
+            _ => return None,
+        };
+    }
+    None
+}

@@ -1,0 +1,55 @@
+//! A TensorFlow or backend function applied to a symbolic tensor between layers.
+
+use super::Rule;
+use super::wording::callee;
+use crate::diagnostic::Diagnostic;
+use crate::keras::Flavor;
+use crate::keras::facts::{Fact, FactKind, Operation, RawOutcome};
+use crate::version::Generation;
+
+pub static RULE: Rule = Rule {
+    name: "raw-tf-op",
+    page: include_str!("../../rules/raw-tf-op.md"),
+    messages: &[
+        REFUSED_BY_3,
+        REFUSED_BY_2,
+        CUT_ON_1,
+        CUT_ON_2,
+        "Output tensors to a Model must be the output of a",
+        "'Tensor' object has no attribute '_keras_history'",
+        "Could not build a TypeSpec for",
+    ],
+    check,
+};
+
+const REFUSED_BY_3: &str = "A KerasTensor cannot be used as input to a TensorFlow function";
+const REFUSED_BY_2: &str = "to a TF API that does not allow registering custom dispatchers";
+const CUT_ON_1: &str = "Output tensors to a Model must be Keras tensors";
+const CUT_ON_2: &str = "'NoneType' object has no attribute '_inbound_nodes'";
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::RawOp(raw) = &fact.kind else { return None };
+    let (subject, label) = match raw.op.operation {
+        Operation::Function(id) => (format!("`{}`", callee(&fact.at, id)), "a TensorFlow function, not a layer"),
+        Operation::Indirect(id) => (format!("`{id}`"), "a TensorFlow function, not a layer"),
+        Operation::Decorated(id) => (format!("a function under `{id}`"), "a TensorFlow function, not a layer"),
+        Operation::Operator => ("this operator".to_owned(), "an operator, not a layer"),
+        Operation::Subscript => ("this slice".to_owned(), "a slice, not a layer"),
+    };
+    let diagnostic = match &raw.outcome {
+        RawOutcome::Refused => RULE
+            .report(fact, format!("{subject} cannot take a symbolic Keras tensor"))
+            .trail(&raw.tensor)
+            .raises(if raw.tensor.flavor == Flavor::Keras3 { REFUSED_BY_3 } else { REFUSED_BY_2 }),
+        RawOutcome::Wrapped => RULE
+            .report(fact, format!("{subject} on a symbolic Keras tensor will fail on Keras 3"))
+            .trail(&raw.tensor)
+            .consequence("wraps the call in a layer by itself, which Keras 3 no longer does"),
+        RawOutcome::CutsGraph(model) => RULE
+            .report(fact, format!("{subject} between layers cuts the model's graph"))
+            .trail(&raw.tensor)
+            .related(model, "raises here, since the result reaches the outputs")
+            .raises(if fact.keras.generation == Generation::V1 { CUT_ON_1 } else { CUT_ON_2 }),
+    };
+    Some(diagnostic.label(label).help("move it into a layer"))
+}

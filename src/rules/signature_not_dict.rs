@@ -1,0 +1,65 @@
+//! The wrong container where an exporter needs a dict of tensors, or a model its tensors.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Container, Fact, FactKind, Holds, Wanted, WrongContainer};
+
+pub static RULE: Rule = Rule {
+    name: "signature-not-dict",
+    page: include_str!("../../rules/signature-not-dict.md"),
+    messages: &[
+        "object has no attribute 'items'",
+        "'list' object has no attribute 'dtype'",
+        "Found: <generator object",
+        "<class 'generator'>",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::WrongContainer(wrong) = &fact.kind else { return None };
+    let WrongContainer { receiver, parameter, .. } = wrong;
+    let (found, given) = (type_name(wrong.found), fact.at.text());
+    let diagnostic = match &wrong.wanted {
+        Wanted::Dict => RULE
+            .report(fact, format!("`{receiver}` needs a dict as its `{parameter}`, and this is a {found}"))
+            .raises(&format!("'{found}' object has no attribute 'items'"))
+            .help(match (wrong.found, wrong.holds) {
+                (Container::None, _) => format!("give the tensor a name:\n    {{\"name\": {given}}}"),
+                (_, Holds::Pairs) => format!("make a dict of the pairs:\n    dict({given})"),
+                _ => format!("give each tensor a name:\n    {{t.name: t for t in {given}}}"),
+            }),
+        Wanted::Tensors => RULE
+            .report(fact, format!("a generator cannot be a model's {parameter}"))
+            .consequence("raises, since it takes the generator for one tensor")
+            .help("make it a list: write the comprehension in square brackets"),
+        Wanted::Tensor(key) => {
+            let place = key.as_ref().map_or(String::new(), |key| format!(" under {key:?}"));
+            let count = wrong.length.map_or(String::new(), |length| format!(" of {length}"));
+            RULE.report(fact, format!("`{receiver}` needs one tensor{place}, and this is a {found}{count}"))
+                .raises(&format!("'{found}' object has no attribute 'dtype'"))
+                .help(format!(
+                    "a model with several inputs or outputs has a list there, so give each an entry of its own:\n    \
+                     {{t.name: t for t in model.{}}}",
+                    if *parameter == "inputs" { "inputs" } else { "outputs" }
+                ))
+        }
+    };
+    let diagnostic = diagnostic.label(format!("a {found}"));
+    Some(
+        wrong
+            .made_at
+            .iter()
+            .fold(diagnostic, |told, made_at| told.related(made_at, format!("the {found} comes from here"))),
+    )
+}
+
+fn type_name(container: Container) -> &'static str {
+    match container {
+        Container::Generator => "generator",
+        Container::List => "list",
+        Container::Set => "set",
+        Container::Tuple => "tuple",
+        Container::None => "Tensor",
+    }
+}
