@@ -34,6 +34,8 @@ pub struct Signs {
     pub imports: Vec<(u32, String)>,
     /// Whether its top level does more than import and define.
     pub is_script: bool,
+    /// Whether it was written with TensorFlow 2 in mind. That names no Keras, but speaks against an old one.
+    pub is_modern: bool,
 }
 
 const KERAS_1_KEYWORDS: &[&str] = &[
@@ -71,6 +73,7 @@ const TENSORFLOW_1_NAMES: &[&str] = &[
     "set_random_seed",
     "variable_scope",
 ];
+const TENSORFLOW_2_NAMES: &[&str] = &["GradientTape", "Module", "TensorSpec", "compat", "function"];
 /// A condition with one of these in it may be choosing between versions.
 const VERSION_WORDS: &[&str] =
     &["version", "hasattr", "tf", "tensorflow", "keras", "legacy", "eager", "backend", "v1", "v2"];
@@ -147,6 +150,7 @@ impl<'a> Finder<'a> {
             ["tensorflow", name, ..] if TENSORFLOW_1_NAMES.contains(&name) => {
                 self.note(Era::TensorFlow1, &format!("`tf.{name}`"))
             }
+            ["tensorflow", name, ..] if TENSORFLOW_2_NAMES.contains(&name) => self.signs.is_modern = true,
             ["tensorflow", "saved_model", "simple_save" | "builder" | "signature_def_utils", ..] => {
                 self.note(Era::TensorFlow1, "TensorFlow 1's `saved_model`");
             }

@@ -46,7 +46,7 @@ type Edges = BTreeMap<PathBuf, Vec<PathBuf>>;
 
 /// Each file's own sign or, failing that, one from the files that it runs with.
 fn shown_by_source(files: &[&Target], modules: &Modules) -> BTreeMap<PathBuf, Sign> {
-    let (mut imports, mut importers, mut signs) = (Edges::new(), Edges::new(), BTreeMap::new());
+    let (mut imports, mut importers, mut own) = (Edges::new(), Edges::new(), BTreeMap::new());
     let mut pending: Vec<_> = files.iter().map(|target| target.path.clone()).collect();
     while let Some(path) = pending.pop() {
         let Some(module) = modules.get(&path).ok().filter(|_| !imports.contains_key(&path)) else { continue };
@@ -56,13 +56,25 @@ fn shown_by_source(files: &[&Target], modules: &Modules) -> BTreeMap<PathBuf, Si
         imported.dedup();
         imported.iter().for_each(|file| importers.entry(file.clone()).or_default().push(path.clone()));
         pending.extend(imported.iter().cloned());
-        signs.extend(module.signs.strongest.clone().map(|sign| (path.clone(), sign)));
+        own.extend(module.signs.strongest.clone().map(|sign| (path.clone(), sign)));
         imports.insert(path, imported);
     }
-    // Down to the helpers of a script, up to the scripts of a helper, and down to their other helpers.
-    for edges in [&imports, &importers, &imports] {
-        spread(&mut signs, edges);
+    let mut signs = own.clone();
+    spread(&mut signs, &imports);
+    // Some dead TensorFlow 1 code does not make a whole modern project old.
+    let is_modern = |path: &&PathBuf| {
+        modules.get(path).is_ok_and(|module| module.signs.is_modern && module.signs.strongest.is_none())
+    };
+    let is_old = |sign: &Sign| generation(sign.era) < Generation::V2_15;
+    if imports.keys().filter(is_modern).count() > own.values().filter(|sign| is_old(sign)).count()
+        && own.values().any(is_old)
+    {
+        signs.retain(|path, sign| !is_old(sign) || !is_modern(&path));
+        return signs;
     }
+    // Up to the scripts of a helper, and down to their other helpers.
+    spread(&mut signs, &importers);
+    spread(&mut signs, &imports);
     // A module that nothing imports belongs with the rest, if they agree. A script may stand alone.
     let strongest = signs.values().max().cloned();
     if let Some(common) = strongest.filter(|common| {

@@ -25,12 +25,14 @@ pub struct Outline {
     pub mask: Vec<u8>,
     /// Brackets that nothing closes.
     pub unclosed: Vec<usize>,
+    /// Each string in triple quotes that nothing closes, to the end of its unit.
+    pub endless_strings: Vec<Range<usize>>,
 }
 
 impl Outline {
     /// Reads each unit by itself. IPython's magics and shell lines become harmless Python on the way.
     pub fn new(text: &str, units: impl Iterator<Item = Range<usize>>) -> Self {
-        let mut outline = Self { code: text.into(), mask: text.into(), unclosed: Vec::new() };
+        let mut outline = Self { code: text.into(), mask: text.into(), ..Self::default() };
         for unit in units {
             outline.read(&text[..unit.end], unit.start);
         }
@@ -59,7 +61,11 @@ impl Outline {
             }
             let (end, fill) = match byte {
                 b'#' => (line_end(text, at), b' '),
-                b'"' | b'\'' => (string_end(bytes, at), b'"'),
+                b'"' | b'\'' => {
+                    let end = string_end(bytes, at);
+                    self.endless_strings.extend(end.is_none().then_some(at..bytes.len()));
+                    (end.unwrap_or(bytes.len()), b'"')
+                }
                 b'\\' if bytes.get(at + 1) == Some(&b'\n') => (at + 2, b' '),
                 b'\n' if !open.is_empty() => (at + 1, b' '),
                 _ => (at + 1, byte),
@@ -81,19 +87,20 @@ fn line_end(text: &str, at: usize) -> usize {
     memchr::memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
 }
 
-fn string_end(bytes: &[u8], start: usize) -> usize {
+/// A string in single quotes ends with its line at the latest.
+fn string_end(bytes: &[u8], start: usize) -> Option<usize> {
     let triple = [bytes[start]; 3];
     let quote = if bytes[start..].starts_with(&triple) { &triple[..] } else { &triple[..1] };
     let mut at = start + quote.len();
     while let Some(rest @ [byte, ..]) = bytes.get(at..) {
         match byte {
             b'\\' => at += 2,
-            b'\n' if quote.len() == 1 => return at,
-            _ if rest.starts_with(quote) => return at + quote.len(),
+            b'\n' if quote.len() == 1 => return Some(at),
+            _ if rest.starts_with(quote) => return Some(at + quote.len()),
             _ => at += 1,
         }
     }
-    bytes.len()
+    (quote.len() == 1).then_some(bytes.len())
 }
 
 /// The IPython syntax in the statement that starts at `at`, and the Python that stands in for it.

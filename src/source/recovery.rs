@@ -1,5 +1,7 @@
 //! Keeps a syntax error to its own statement, so that the rest of the file is analysed and nothing false follows.
 
+use std::ops::Range;
+
 use ruff_python_ast::visitor::transformer::{Transformer, walk_stmt};
 use ruff_python_ast::{AtomicNodeIndex, Expr, ExprContext, ExprName, Stmt, StmtPass};
 use ruff_text_size::{Ranged, TextRange};
@@ -8,8 +10,9 @@ use super::outline::Outline;
 
 /// Blanks what follows each unclosed bracket, as far as the indentation says that its statement goes.
 ///
-/// Left alone, the parser would take the rest of the file for arguments. Returns the brackets concerned.
-pub fn cut_unclosed(text: &str, outline: &mut Outline) -> Vec<usize> {
+/// Left alone, the parser would take the rest of the file for arguments. A string that never ends is blanked
+/// too, so that it stays in its cell. Returns the brackets and the quotes concerned.
+pub fn cut_unclosed(text: &str, outline: &mut Outline) -> Vec<Range<usize>> {
     let indentation = |line: &str| line.len() - line.trim_start().len();
     let (mut cut, mut done) = (Vec::new(), 0);
     for bracket in std::mem::take(&mut outline.unclosed) {
@@ -26,7 +29,11 @@ pub fn cut_unclosed(text: &str, outline: &mut Outline) -> Vec<usize> {
         let length: usize = lines.map(|(_, line)| line.len()).sum();
         done = start + text[start..start + length].trim_end().len();
         outline.overwrite(bracket..done, b"");
-        cut.push(bracket);
+        cut.push(bracket..bracket + 1);
+    }
+    for string in std::mem::take(&mut outline.endless_strings) {
+        cut.push(string.start..string.start + "'''".len());
+        outline.overwrite(string, b"0");
     }
     cut
 }

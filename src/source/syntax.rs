@@ -64,10 +64,10 @@ fn parse_rewritten(file: &SourceFile) -> Result<Syntax, Refusal> {
     let mut parsed = rewritten(&outline)?;
     let mut errors = Vec::new();
     // The outline can misjudge the brackets of a nested f-string, so it counts only once the parser objects too.
-    if parsed.has_invalid_syntax() && !outline.unclosed.is_empty() {
+    if parsed.has_invalid_syntax() && !(outline.unclosed.is_empty() && outline.endless_strings.is_empty()) {
         errors.extend(cut_unclosed(text, &mut outline).into_iter().map(|at| SyntaxError {
-            range: TextRange::at(TextSize::new(at as u32), 1.into()),
-            message: format!("`{}` is never closed", &text[at..=at]),
+            range: TextRange::new(TextSize::new(at.start as u32), TextSize::new(at.end as u32)),
+            message: format!("`{}` is never closed", &text[at]),
         }));
         parsed = rewritten(&outline)?;
     }
