@@ -68,7 +68,7 @@ impl<'a> Machine<'a> {
         let holder = args.list.iter().find(|arg| arg.value.same(tensor.value()));
         let fact = ForeignCall {
             function: Some(path.to_owned()),
-            is_starred: !at.text().split('(').next().is_some_and(|callee| callee.contains('.')),
+            is_bare: !at.text().split('(').next().is_some_and(|callee| callee.contains('.')),
             tensor: self.trail(tensor, at.narrow(holder.map(|arg| arg.range).unwrap_or_default())),
         };
         self.fault(

@@ -33,7 +33,7 @@ impl<'a> Machine<'a> {
         }
         let is_refused = tensor.kind == Kind::Symbolic && tensor.flavor == Flavor::Keras3 && tensor.is_placeholder();
         if is_refused && left.array().is_some_and(|array| array.is_surely_array()) {
-            let fact = ForeignCall { function: None, is_starred: false, tensor: self.trail(tensor, at) };
+            let fact = ForeignCall { function: None, is_bare: false, tensor: self.trail(tensor, at) };
             self.fault(at, "ValueError", self.basis_for(tensor), FactKind::ForeignCall(fact));
         }
         let shape = self.binary_shape(op, pair, at);

@@ -80,7 +80,6 @@ impl<'a> Machine<'a> {
             {
                 let fact = UntrackedWeights {
                     is_layer: true,
-                    in_lambda: true,
                     made_at: layer.made_at.location(),
                     model_at: model_at.location(),
                 };
@@ -99,7 +98,6 @@ impl<'a> Machine<'a> {
             {
                 let fact = UntrackedWeights {
                     is_layer: false,
-                    in_lambda: false,
                     made_at: loose.made_at.location(),
                     model_at: model_at.location(),
                 };

@@ -1,12 +1,30 @@
 //! One file a rule: facts in, worded diagnostics out.
 
 pub mod about;
+mod captured_symbolic_tensor;
+mod dynamic_size;
+mod frozen_randomness;
 pub mod internal_error;
+mod late_binding_lambda;
+mod layer_contract;
+mod missing_tensor_member;
+mod numpy_on_tensor;
+mod py_func_advice;
+mod py_func_loses_shape;
+mod py_func_misuse;
+mod py_func_stops_gradient;
 mod raw_tf_op;
+mod session_run_in_layer;
 mod signature_not_dict;
+mod symbolic_gradient;
 pub mod syntax_error;
+mod tensor_as_python_value;
+mod tensor_has_no_value;
 pub mod unreadable_file;
+mod untracked_weights;
+mod unused_layer;
 pub mod unused_suppression;
+mod weights_made_in_call;
 mod wording;
 
 use crate::diagnostic::Diagnostic;
@@ -23,12 +41,29 @@ pub struct Rule {
 }
 
 pub static RULES: &[&Rule] = &[
+    &captured_symbolic_tensor::RULE,
+    &dynamic_size::RULE,
+    &frozen_randomness::RULE,
     &internal_error::RULE,
+    &late_binding_lambda::RULE,
+    &layer_contract::RULE,
+    &missing_tensor_member::RULE,
+    &numpy_on_tensor::RULE,
+    &py_func_loses_shape::RULE,
+    &py_func_misuse::RULE,
+    &py_func_stops_gradient::RULE,
     &raw_tf_op::RULE,
+    &session_run_in_layer::RULE,
     &signature_not_dict::RULE,
+    &symbolic_gradient::RULE,
     &syntax_error::RULE,
+    &tensor_as_python_value::RULE,
+    &tensor_has_no_value::RULE,
     &unreadable_file::RULE,
+    &untracked_weights::RULE,
+    &unused_layer::RULE,
     &unused_suppression::RULE,
+    &weights_made_in_call::RULE,
 ];
 
 pub fn diagnose(facts: &[Fact]) -> Vec<Diagnostic> {

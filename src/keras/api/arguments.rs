@@ -23,7 +23,9 @@ impl Symbol {
         for parameter in parameters {
             match parameter.kind {
                 ParameterKind::RestKeywords => others = Keyword::Taken,
-                ParameterKind::Positional | ParameterKind::KeywordOnly if parameter.name == name => return Keyword::Taken,
+                ParameterKind::Positional | ParameterKind::KeywordOnly if parameter.name == name => {
+                    return Keyword::Taken;
+                }
                 _ => {}
             }
         }

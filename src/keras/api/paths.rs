@@ -29,7 +29,8 @@ impl Symbol {
             None => (String::new(), id.strip_prefix("tf.").unwrap_or(if id == "K" { "backend" } else { id })),
         };
         let is_module = |symbol: Symbol| symbol.kind() == SymbolKind::Module;
-        let mut paths = packages.iter().flat_map(|package| [name, own_name].map(|name| format!("{package}.{section}{name}")));
+        let mut paths =
+            packages.iter().flat_map(|package| [name, own_name].map(|name| format!("{package}.{section}{name}")));
         paths.find(|path| resolve(generation, path).is_some_and(|it| it.id() == id && is_module(it) == is_module(self)))
     }
 }

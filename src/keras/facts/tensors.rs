@@ -50,8 +50,8 @@ pub struct Evaluated {
 pub struct ForeignCall {
     /// Its dotted name. `None` for an array on the left of an operator.
     pub function: Option<String>,
-    /// Whether a star import gave the function its bare name.
-    pub is_starred: bool,
+    /// Whether it is called by a bare name, which a star import may have bound.
+    pub is_bare: bool,
     pub tensor: Trail,
 }
 
@@ -154,7 +154,6 @@ pub struct WeightsInCall {
 pub struct UntrackedWeights {
     /// Otherwise it is a variable.
     pub is_layer: bool,
-    pub in_lambda: bool,
     pub made_at: Location,
     pub model_at: Location,
 }

@@ -1,0 +1,40 @@
+//! A loss, a metric or a layer's code uses a symbolic tensor from outside it.
+
+use super::Rule;
+use super::wording::traced_code;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind, TraceKind};
+
+pub static RULE: Rule = Rule {
+    name: "captured-symbolic-tensor",
+    page: include_str!("../../rules/captured-symbolic-tensor.md"),
+    messages: &[
+        "Could not build a TypeSpec for KerasTensor",
+        "an intermediate Keras symbolic input/output",
+        "Tried to convert 'x' to a tensor and failed",
+        "We could not automatically infer the shape of the Lambda's output",
+    ],
+    check,
+};
+
+const ADD_LOSS: &str = "compute it in a layer's `call`, and hand it to `self.add_loss` there";
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::Captured(captured) = &fact.kind else { return None };
+    let Some((kind, traced_at)) = &captured.by else {
+        let diagnostic = RULE.report(fact, "a Keras 3 model takes no symbolic tensor as a loss or a metric");
+        return Some(diagnostic.trail(&captured.tensor).raises("NotImplementedError").help(ADD_LOSS));
+    };
+    let help = match kind {
+        TraceKind::Loss | TraceKind::Metric | TraceKind::Step => ADD_LOSS,
+        _ => "pass it to the layer as an input: `layer([x, other])`",
+    };
+    let diagnostic = RULE
+        .report(fact, format!("{} uses a symbolic tensor from outside it", traced_code(*kind)))
+        .label("this tensor is no argument, so it never gets a value")
+        .trail(&captured.tensor)
+        .related(traced_at, "the function is run from here")
+        .consequence("raises when the function runs")
+        .help(help);
+    Some(diagnostic)
+}

@@ -1,0 +1,39 @@
+//! The body of a `py_func` does not fit the way in which TensorFlow runs it.
+
+use super::Rule;
+use super::wording::callee;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind, PyFuncMisuse};
+
+pub static RULE: Rule = Rule {
+    name: "py-func-misuse",
+    page: include_str!("../../rules/py-func-misuse.md"),
+    messages: &[
+        "'bytes' object has no attribute 'numpy'",
+        "'numpy.ndarray' object has no attribute 'numpy'",
+        "value returned by pyfunc_",
+        "Detected unsupported operations when trying to compile graph",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::PyFuncMisuse(misuse) = &fact.kind else { return None };
+    let function = callee(&fact.at, "py_func");
+    Some(match misuse {
+        PyFuncMisuse::NumpyOfArray { py_func_at } => RULE
+            .report(fact, "this argument is a NumPy value already, and has no `numpy`")
+            .related(py_func_at, "passes arrays and bytes, unlike `tf.py_function`")
+            .raises("object has no attribute 'numpy'")
+            .help("drop the `.numpy()`"),
+        PyFuncMisuse::WrongDtype { returned, promised } => RULE
+            .report(fact, format!("`{function}` promises {promised}, and its function returns {returned}"))
+            .raises("value returned by pyfunc")
+            .help(format!("convert the result in the function: `np.asarray(result, \"{promised}\")`")),
+        PyFuncMisuse::UnderXla { compiled_at } => RULE
+            .report(fact, format!("XLA cannot compile `{function}`"))
+            .related(compiled_at, "asks for XLA")
+            .raises("Detected unsupported operations when trying to compile graph")
+            .help("compile with `jit_compile=False`, or write the function with TensorFlow's operations"),
+    })
+}

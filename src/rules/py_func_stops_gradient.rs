@@ -1,0 +1,35 @@
+//! A `py_func` cuts training off from the layers before it.
+
+use super::Rule;
+use super::wording::callee;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{BlockedGradient, Fact, FactKind};
+
+pub static RULE: Rule = Rule {
+    name: "py-func-stops-gradient",
+    page: include_str!("../../rules/py-func-stops-gradient.md"),
+    messages: &[NO_GRADIENTS, "An operation has `None` for gradient", "Gradients do not exist for variables"],
+    check,
+};
+
+const NO_GRADIENTS: &str = "No gradients provided for any variable";
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::BlockedGradient(blocked) = &fact.kind else { return None };
+    let function = callee(&fact.at, "py_func");
+    let diagnostic = match blocked {
+        BlockedGradient::Layer { layer_at, model_at } => RULE
+            .report(fact, format!("no gradient passes through `{function}`, so the layers before it never train"))
+            .related(layer_at, "keeps its first weights")
+            .related(model_at, "every path to the outputs goes through the call")
+            .consequence("trains the rest of the model, and leaves those layers as they were"),
+        BlockedGradient::Loss { fit_at } => RULE
+            .report(fact, format!("no gradient passes through `{function}`, so this loss cannot train the model"))
+            .related(fit_at, "training starts here")
+            .raises(NO_GRADIENTS),
+    };
+    Some(diagnostic.label("Python code has no gradient").help(
+        "write it with TensorFlow's operations, or give it a gradient with `tf.custom_gradient`; \
+         if none is wanted, say so with `tf.stop_gradient`",
+    ))
+}

@@ -1,0 +1,33 @@
+//! A gradient is asked of a model's symbolic tensors, under eager execution.
+
+use super::Rule;
+use super::wording::callee;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind};
+
+pub static RULE: Rule = Rule {
+    name: "symbolic-gradient",
+    page: include_str!("../../rules/symbolic-gradient.md"),
+    messages: &[
+        "tf.gradients is not supported when eager execution is enabled",
+        "'KerasTensor' object has no attribute '_id'",
+        "Passed in object KerasTensor",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::SymbolicGradient(gradient) = &fact.kind else { return None };
+    let diagnostic = RULE
+        .report(fact, format!("`{}` cannot take a symbolic Keras tensor", callee(&fact.at, gradient.by)))
+        .trail(&gradient.tensor)
+        .consequence("raises, since the tensor is in no TensorFlow graph")
+        .help(
+            "run the model on data, under a tape:
+    with tf.GradientTape() as tape:
+        tape.watch(data)
+        score = model(data)
+    gradient = tape.gradient(score, data)",
+        );
+    Some(diagnostic)
+}

@@ -1,0 +1,34 @@
+//! A model computes with weights that it does not own.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind};
+
+pub static RULE: Rule = Rule {
+    name: "untracked-weights",
+    page: include_str!("../../rules/untracked-weights.md"),
+    messages: &[
+        "The following Variables were used a Lambda layer's call",
+        "but are not present in its tracked objects",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::UntrackedWeights(weights) = &fact.kind else { return None };
+    let (subject, help) = if weights.is_layer {
+        ("a layer that is called only inside a Lambda", "call the layer outside the Lambda, and pass its result in")
+    } else {
+        (
+            "a variable that belongs to no layer",
+            "make it with `add_weight` in a layer of your own, or with `trainable=False`",
+        )
+    };
+    let diagnostic = RULE
+        .report(fact, format!("{subject} is never trained"))
+        .related(&weights.made_at, "made here")
+        .related(&weights.model_at, "does not have it among its weights")
+        .consequence("computes with the first values, and neither trains nor saves them")
+        .help(help);
+    Some(diagnostic)
+}

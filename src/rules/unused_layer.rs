@@ -1,0 +1,19 @@
+//! A layer is wired in, and its result never reaches the model.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind};
+
+pub static RULE: Rule =
+    Rule { name: "unused-layer", page: include_str!("../../rules/unused-layer.md"), messages: &[], check };
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::UnusedLayer(unused) = &fact.kind else { return None };
+    let diagnostic = RULE.report(fact, "this layer's result is never used, so the model leaves it out");
+    let diagnostic = (unused.overwritten_at.iter())
+        .fold(diagnostic, |told, at| told.related(at, "overwritten here, before anything reads it"))
+        .related(&unused.model_at, "has the layer's input, and not the layer")
+        .consequence("builds the model without it, and says nothing")
+        .help("pass the result to the next layer, or remove the line");
+    Some(diagnostic)
+}
