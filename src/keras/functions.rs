@@ -250,6 +250,13 @@ impl<'a> Machine<'a> {
             "argmax" | "argmin" if id.starts_with("K.") || id.starts_with("tf.") && args.list.len() < 3 => {
                 Some("int64")
             }
+            "divide" | "truediv" | "where" => {
+                first.and_then(|first| first.dtype).filter(|dtype| dtype.starts_with("float"))
+            }
+            "resize" => first.and_then(|first| first.dtype).filter(|dtype| *dtype == "float32"),
+            // Their tensors give only a shape.
+            "zeros" | "ones" | "fill" | "eye" | "sequence_mask" | "linspace" => None,
+            _ if id.contains("random") || name == "truncated_normal" => None,
             _ if gives_other_dtype.iter().any(|start| name.starts_with(start)) || args.keyword("dtype").is_some() => {
                 None
             }

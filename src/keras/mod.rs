@@ -63,17 +63,18 @@ pub struct Analysis {
     /// Where the step budget ran out.
     pub exhausted: Vec<Location>,
     findings: Vec<record::Finding>,
+    other_uses: Vec<(Location, seen::Seen)>,
     entries: Vec<(Entry, Vec<interpret::Definition>)>,
 }
 
 /// Runs a file. It needs a stack of 64 MB.
 pub fn analyse(code: &Arc<Code>, loader: &dyn Loader, keras: &Arc<KerasVersion>) -> Analysis {
-    let mut findings = Vec::new();
+    let (mut findings, mut other_uses) = Default::default();
     let coverage = interpret::run_file::<Keras>(
         code,
         loader,
         |heap| state::State::new(heap, keras.clone()),
-        |state| findings.extend(state.record.findings),
+        |state| (findings, other_uses) = (state.record.findings, state.record.other_uses),
     );
-    Analysis { exhausted: coverage.exhausted, findings, entries: coverage.entries }
+    Analysis { exhausted: coverage.exhausted, findings, other_uses, entries: coverage.entries }
 }

@@ -63,6 +63,7 @@ impl<'a> Machine<'a> {
         let Some(tensor) =
             leader.filter(|tensor| matches!(tensor.root().source, Source::Layer(_)) || tensor.kind == Kind::Symbolic)
         else {
+            self.note_other_use(function, args, at);
             return source(None);
         };
         if tensor.kind == Kind::Symbolic && self.is_captured(tensor) {
@@ -89,6 +90,19 @@ impl<'a> Machine<'a> {
             self.report_raw(site, outcome);
         }
         source(None)
+    }
+
+    /// A fix must also serve the runs in which a place is given something else than a symbolic tensor.
+    fn note_other_use(&mut self, function: Option<Symbol>, args: Args<'a>, at: Place<'a>) {
+        let is_raw = function.is_some_and(|f| f.package() == Package::TensorFlow || f.id().starts_with("K."));
+        let Some(first) = args.values().next().filter(|_| is_raw && !self.frames.is_empty()) else { return };
+        let dtype = first.tensor().map(|tensor| tensor.dtype);
+        let record = &mut self.library.record;
+        // An entry point's arguments are made up.
+        let is_telling = (record.entry.is_none() || !first.is_unknown()) && dtype != Some(Some("float32"));
+        if is_telling && record.other_uses_seen.insert((at.key(), dtype, first.array().is_some())) {
+            record.other_uses.push((at.location(), seen(first)));
+        }
     }
 
     /// An operation's result has turned out to be part of a model.
@@ -129,7 +143,8 @@ impl<'a> Machine<'a> {
             value: seen(arg.value),
         });
         let reads = site.reads.unwrap_or_default().iter().map(|(range, value)| (*range, vec![seen(*value)])).collect();
-        let op = RawOp { operation: site.operation, calls: vec![arguments.collect()], reads };
+        let calls = vec![arguments.collect()];
+        let op = RawOp { operation: site.operation, symbol: site.function, calls, reads, other_uses: Vec::new() };
         self.note(site.at, basis, FactKind::RawOp(RawOpFact { op, outcome, tensor }));
     }
 }

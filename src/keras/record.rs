@@ -4,7 +4,7 @@ use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use ruff_text_size::TextRange;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Fact, FactKind, Origin, Trail};
 use super::object::Object;
@@ -12,6 +12,7 @@ use super::seen::{Seen, SeenTensor};
 use super::tensor::{Flavor, Kind, Source, Tensor};
 use super::{Items, Machine, Value};
 use crate::interpret::{CollectionKind, Doubt, Entry, Place};
+use crate::source::Location;
 use crate::version::{Generation, KerasVersion};
 
 /// How many of the calls that lead to a fault are kept: the outermost and the innermost.
@@ -25,9 +26,15 @@ pub struct Finding {
     is_assumed: bool,
 }
 
+/// A place, the dtype of its argument if that is a tensor, and whether it is an array.
+type OtherUse = ((usize, TextRange), Option<Option<&'static str>>, bool);
+
 #[derive(Default)]
 pub struct Record {
     pub findings: Vec<Finding>,
+    /// What TensorFlow's functions were given in the runs that are no fault.
+    pub other_uses: Vec<(Location, Seen)>,
+    pub other_uses_seen: FxHashSet<OtherUse>,
     pub entry: Entry,
     /// Whether the current entry point has asked for a model to run eagerly.
     pub saw_eager_run: bool,
@@ -108,7 +115,7 @@ impl<'a> Machine<'a> {
         self.library.version.clone()
     }
 
-    pub(super) fn calls(&self) -> Vec<crate::source::Location> {
+    pub(super) fn calls(&self) -> Vec<Location> {
         // An entry point is not called from anywhere.
         let called = self.frames.iter().filter(|frame| frame.call_site.key() != frame.function.place().key());
         let sites: Vec<_> = called.map(|frame| frame.call_site).filter(|site| site.text().ends_with(')')).collect();

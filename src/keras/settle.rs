@@ -11,12 +11,14 @@ use super::facts::{Fact, FactKind};
 /// The facts of the files that may import each other, each once. The analyses must be sorted by path.
 ///
 /// A function's run with made-up arguments counts only if no code of the project calls it.
-pub fn settle(analyses: Vec<Analysis>) -> Vec<Fact> {
+pub fn settle(mut analyses: Vec<Analysis>) -> Vec<Fact> {
     let entries = analyses.iter().flat_map(|analysis| &analysis.entries);
     let reached: FxHashSet<_> = entries
         .flat_map(|(entry, reached)| reached.iter().filter(move |other| *entry != Some(**other)))
         .copied()
         .collect();
+    let other_uses: Vec<_> =
+        analyses.iter_mut().flat_map(|analysis| std::mem::take(&mut analysis.other_uses)).collect();
     let mut facts: Vec<Fact> = Vec::new();
     let mut index_of = FxHashMap::default();
     for finding in analyses.into_iter().flat_map(|analysis| analysis.findings) {
@@ -37,6 +39,16 @@ pub fn settle(analyses: Vec<Analysis>) -> Vec<Fact> {
                     known.op.absorb(other.op);
                 }
             }
+        }
+    }
+    let raw_ops = facts.iter_mut().filter_map(|fact| match &mut fact.kind {
+        FactKind::RawOp(raw) => Some(((&fact.at.file.path, fact.at.range), &mut raw.op)),
+        _ => None,
+    });
+    let mut raw_ops: FxHashMap<_, _> = raw_ops.collect();
+    for (at, value) in &other_uses {
+        if let Some(op) = raw_ops.get_mut(&(&at.file.path, at.range)).filter(|op| !op.other_uses.contains(value)) {
+            op.other_uses.push(value.clone());
         }
     }
     facts

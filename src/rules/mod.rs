@@ -14,6 +14,7 @@ mod py_func_loses_shape;
 mod py_func_misuse;
 mod py_func_stops_gradient;
 mod raw_tf_op;
+mod remedies;
 mod session_run_in_layer;
 mod signature_not_dict;
 mod symbolic_gradient;
@@ -67,5 +68,8 @@ pub static RULES: &[&Rule] = &[
 ];
 
 pub fn diagnose(facts: &[Fact]) -> Vec<Diagnostic> {
-    facts.iter().flat_map(|fact| RULES.iter().filter_map(move |rule| (rule.check)(fact))).collect()
+    let check = |fact| RULES.iter().filter_map(move |rule| Some((fact, (rule.check)(fact)?)));
+    let mut found: Vec<_> = facts.iter().flat_map(check).collect();
+    remedies::add(&mut found);
+    found.into_iter().map(|(_, diagnostic)| diagnostic).collect()
 }

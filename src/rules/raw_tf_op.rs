@@ -1,8 +1,11 @@
 //! A TensorFlow or backend function applied to a symbolic tensor between layers.
 
 use super::Rule;
+use super::remedies::Found;
 use super::wording::callee;
 use crate::diagnostic::Diagnostic;
+use crate::fix::raw_ops::{Fault, remedies};
+use crate::fix::script::Script;
 use crate::keras::Flavor;
 use crate::keras::facts::{Fact, FactKind, Operation, RawOutcome};
 use crate::version::Generation;
@@ -52,4 +55,20 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
             .raises(if fact.keras.generation == Generation::V1 { CUT_ON_1 } else { CUT_ON_2 }),
     };
     Some(diagnostic.label(label).help("move it into a layer"))
+}
+
+pub(super) fn remedy(script: &Script, found: &mut [Found]) {
+    let faults = found.iter_mut().filter_map(|(fact, diagnostic)| {
+        let FactKind::RawOp(raw) = &fact.kind else { return None };
+        let keras = match raw.tensor.flavor {
+            Flavor::Standalone => fact.keras.generation.min(Generation::V2_2),
+            Flavor::GraphTfKeras | Flavor::TfKeras => Generation::V2_15,
+            Flavor::Keras3 => Generation::V3,
+        };
+        Some((Fault { range: fact.at.range, op: &raw.op, keras, is_proven: fact.is_proven }, diagnostic))
+    });
+    let (faults, diagnostics): (Vec<_>, Vec<_>) = faults.unzip();
+    for (diagnostic, remedy) in diagnostics.into_iter().zip(remedies(script, &faults)) {
+        (diagnostic.fix, diagnostic.help) = (remedy.fix, Some(remedy.help));
+    }
 }

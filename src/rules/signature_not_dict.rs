@@ -1,7 +1,12 @@
 //! The wrong container where an exporter needs a dict of tensors, or a model its tensors.
 
+use ruff_python_ast::ExprName;
+
 use super::Rule;
+use super::remedies::Found;
 use crate::diagnostic::Diagnostic;
+use crate::fix::containers;
+use crate::fix::script::Script;
 use crate::keras::facts::{Container, Fact, FactKind, Holds, Wanted, WrongContainer};
 
 pub static RULE: Rule = Rule {
@@ -52,6 +57,27 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
             .iter()
             .fold(diagnostic, |told, made_at| told.related(made_at, format!("the {found} comes from here"))),
     )
+}
+
+pub(super) fn remedy(script: &Script, found: &mut [Found]) {
+    for (fact, diagnostic) in found.iter_mut().filter(|(fact, _)| fact.is_proven) {
+        let FactKind::WrongContainer(wrong) = &fact.kind else { continue };
+        let is_argument = |given: &_| script.parent(*given).is_some_and(|it| it.is_arguments() || it.is_keyword());
+        let Some(given) = script.expression_at(fact.at.range).filter(is_argument) else { continue };
+        // Other callers may pass a dict in a parameter, where they are right.
+        let is_parameter =
+            |name: &ExprName| script.lookup(&name.id, name.into()).iter().any(|it| it.node.is_parameter());
+        diagnostic.fix = match (&wrong.wanted, wrong.holds) {
+            // It takes descriptions of tensors, so a dict of the tensors would fail too.
+            _ if wrong.receiver == "build_signature_def" => None,
+            (Wanted::Dict, Holds::Pairs) => containers::dict_of_pairs(script, given),
+            _ if given.as_name_expr().is_some_and(is_parameter) => None,
+            (Wanted::Tensors, _) => containers::list_of_generator(script, given),
+            (Wanted::Dict, Holds::Tensors) => containers::dict_of_tensors(script, given),
+            (Wanted::Dict, _) => containers::dict_of_set(script, given),
+            (Wanted::Tensor(_), _) => None,
+        };
+    }
 }
 
 fn type_name(container: Container) -> &'static str {

@@ -3,6 +3,7 @@
 use ruff_text_size::TextRange;
 
 use super::Trail;
+use crate::keras::api::Symbol;
 use crate::keras::seen::Seen;
 use crate::source::Location;
 
@@ -39,10 +40,14 @@ pub struct SeenArgument {
 #[derive(Clone, Debug)]
 pub struct RawOp {
     pub operation: Operation,
+    /// It tells apart the functions that share a name, as in `tf` and `tf.compat.v1`.
+    pub symbol: Option<Symbol>,
     /// Each distinct way in which this place was run. An operator's or subscript's arguments are its operands.
     pub calls: Vec<SeenCall>,
     /// For every variable and `a.b` attribute chain that the expression reads: its range, and what it held in each run.
     pub reads: Vec<(TextRange, Vec<Seen>)>,
+    /// The first argument in the runs that were no fault, such as eager ones, unless it was a `float32` tensor.
+    pub other_uses: Vec<Seen>,
 }
 
 impl RawOp {
@@ -57,7 +62,7 @@ impl RawOp {
         }
         if let (Operation::Function(own), Operation::Function(_) | Operation::Indirect(_)) =
             (self.operation, other.operation)
-            && self.operation != other.operation
+            && (self.operation, self.symbol) != (other.operation, other.symbol)
         {
             self.operation = Operation::Indirect(own);
         }

@@ -1,0 +1,225 @@
+//! Writes a library name as the file would, importing it if need be.
+
+use ruff_python_ast::helpers::is_docstring_stmt;
+use ruff_python_ast::{AnyNodeRef, Expr, Stmt, StmtImportFrom};
+use ruff_text_size::Ranged;
+
+use super::names::{bound_name, is_library, is_within, numbered, root_name};
+use super::script::{Script, insert};
+use crate::diagnostic::Edit;
+use crate::version::Generation;
+
+impl<'a> Script<'a> {
+    /// How to write a member of Keras, such as `ops` or `layers.Lambda`, at a place. An import goes into `edits`.
+    pub fn spell_keras(&self, member: &str, keras: Generation, place: AnyNodeRef<'a>, edits: &mut Vec<Edit>) -> String {
+        // Before 2.4, `tf.keras` is another library.
+        let packages: &[&str] = if keras < Generation::V2_15 { &["keras"] } else { &["keras", "tensorflow.keras"] };
+        let paths: Vec<String> = packages.iter().map(|package| format!("{package}.{member}")).collect();
+        self.spell(&paths, place, edits)
+    }
+
+    /// How to write an object, given the dotted paths that lead to it.
+    pub fn spell(&self, paths: &[String], place: AnyNodeRef<'a>, edits: &mut Vec<Edit>) -> String {
+        let Some(path) = paths.first() else { return String::new() };
+        let (module, member) = path.rsplit_once('.').unwrap_or(("", path));
+        let is_parent = |from: &&StmtImportFrom| paths.contains(&format!("{}.{member}", source_module(from)));
+        let siblings: Vec<_> =
+            self.imports_before(place).filter_map(Stmt::as_import_from_stmt).filter(is_parent).collect();
+        if siblings.iter().any(|from| is_star(from)) && self.lookup(member, place).is_empty() {
+            return member.to_owned();
+        }
+        let renames = |from: &StmtImportFrom| from.names.iter().any(|alias| alias.asname.is_some());
+        let sibling = siblings.into_iter().filter(|from| !is_star(from)).max_by_key(|from| !renames(from));
+        // `tf.keras.ops` is out of place in a file that says `from tensorflow.keras import layers`.
+        let is_roundabout = |imported: &str| sibling.is_some() && imported == "tensorflow" && module != imported;
+        let spellings =
+            self.imported_names(place).filter(|(_, imported)| !is_roundabout(imported)).flat_map(|(name, imported)| {
+                let inner = paths.iter().find(|path| is_within(path, &imported))?;
+                Some(format!("{name}{}", inner.strip_prefix(&imported)?))
+            });
+        if let Some(spelling) = spellings.min_by_key(|spelling| spelling.matches('.').count()) {
+            return spelling;
+        }
+
+        let is_free = |name: &str| self.names.is_unused(name);
+        let name = if is_free(member) { member.to_owned() } else { numbered(&qualified(path), is_free) };
+        let alias = if name == member { name.clone() } else { format!("{member} as {name}") };
+        edits.push(match sibling {
+            Some(from) if !renames(from) => self.extend_import(from, &alias),
+            _ if module.is_empty() => self.add_import(&format!("import {alias}"), place),
+            _ => self.add_import(&format!("from {} import {alias}", self.usual_module(paths).unwrap_or(module)), place),
+        });
+        name
+    }
+
+    /// Makes the name that starts `a.b.c` mean the same at the top level as it does where it stands.
+    pub fn import_at_top(&self, expression: &'a Expr, top: &'a Stmt, edits: &mut Vec<Edit>) -> Option<()> {
+        let root = root_name(expression)?;
+        if self.lookup(&root.id, root.into()).iter().all(|binding| binding.scope.is_none()) {
+            return Some(());
+        }
+        let paths = self.meanings_at(&root.id, root.into())?;
+        let at_top = self.meanings_at(&root.id, top.into())?;
+        let ([path], []) = (paths.as_slice(), at_top.as_slice()) else { return (paths == at_top).then_some(()) };
+        let (module, member) = path.rsplit_once('.').unwrap_or(("", path));
+        let from = if module.is_empty() { String::new() } else { format!("from {module} ") };
+        let rename = if root.id == member { String::new() } else { format!(" as {}", root.id) };
+        edits.push(self.add_import(&format!("{from}import {member}{rename}"), top.into()));
+        is_library(path).then_some(())
+    }
+
+    /// Whether the file is written to load without TensorFlow, so that its top level must not need it.
+    pub fn has_optional_library(&self) -> bool {
+        let mut imports = self.imports().filter(|import| imports_library(import));
+        let is_tolerant = |import: &'a Stmt| match self.parent(import) {
+            Some(AnyNodeRef::StmtTry(attempt)) => attempt.handlers.iter().any(|handler| {
+                !self.imports().any(|other| imports_library(other) && handler.range().contains_range(other.range()))
+            }),
+            _ => false,
+        };
+        let is_at_top = |import| self.parent(import).is_some_and(|parent| parent.is_mod_module());
+        self.imports().any(|import| imports_library(import) && is_tolerant(import)) && !imports.any(is_at_top)
+    }
+
+    /// The statement of the top level before which to define what a place needs: soon after the imports.
+    pub fn room_for_definitions(&self, place: AnyNodeRef<'a>) -> Option<&'a Stmt> {
+        let user = self.body.iter().position(|statement| place.end() <= statement.end())?;
+        let imports_something = |statement: &Stmt| {
+            !is_definition(statement)
+                && self.names.imports.iter().any(|import| statement.range().contains_range(*import))
+        };
+        let is_preamble = |statement: &Stmt| imports_something(statement) || is_docstring_stmt(statement);
+        let earlier = self.body.get(..user)?;
+        let after_imports = earlier.iter().rposition(is_preamble).map_or(0, |last| last + 1);
+        let candidates = self.body.get(after_imports..=user)?;
+        candidates.iter().find(|statement| is_definition(statement)).or(candidates.first())
+    }
+
+    /// Adds a function or class above a statement of the top level and its comments, between blank lines.
+    pub fn define(&self, definition: &str, before: &'a Stmt, edits: &mut Vec<Edit>) {
+        let Some(previous) = self.body.iter().rfind(|statement| statement.end() <= before.start()) else {
+            return edits.push(insert(self.line_start(before.start()), format!("\n\n{definition}\n\n")));
+        };
+        let offset = self.next_line(previous.end());
+        let blank_lines = self.file.text[offset.to_usize()..].lines().take_while(|line| line.trim().is_empty()).count();
+        let gap = if blank_lines == 0 { "\n\n" } else { "" };
+        edits.push(insert(offset, format!("\n\n{definition}{gap}")));
+        if blank_lines == 1 {
+            edits.push(insert(self.next_line(offset), "\n"));
+        }
+    }
+
+    fn imports(&self) -> impl DoubleEndedIterator<Item = &'a Stmt> {
+        self.names.imports.iter().filter_map(|&range| self.statement_at(range))
+    }
+
+    fn imports_before(&self, place: AnyNodeRef<'a>) -> impl DoubleEndedIterator<Item = &'a Stmt> {
+        self.imports().filter(move |import| self.always_precedes(import, place.range()))
+    }
+
+    /// The imported names that are sure to be bound at a place, each with its one meaning.
+    fn imported_names(&self, place: AnyNodeRef<'a>) -> impl Iterator<Item = (&'a str, String)> {
+        let aliases =
+            self.imports().filter(|import| imports_library(import) || import.is_import_stmt()).flat_map(aliases);
+        aliases.map(bound_name).filter_map(move |name| {
+            let statements: Vec<_> =
+                self.lookup(name, place).iter().filter_map(|it| self.statement_of(it.node)).collect();
+            // Two bindings that agree are the branches of a choice.
+            let is_bound = statements.iter().any(|statement| self.always_precedes(statement, place.range()))
+                || statements.iter().filter(|statement| statement.end() <= place.start()).count() > 1;
+            let mut paths = self.meanings_at(name, place).filter(|_| is_bound)?;
+            paths.dedup();
+            (paths.len() == 1).then(|| (name, paths.concat()))
+        })
+    }
+
+    /// Of the modules that hold an object, the one in the package that the file last imported from.
+    fn usual_module<'p>(&self, paths: &'p [String]) -> Option<&'p str> {
+        let package = |path: &str| path.split('.').next().map(str::to_owned);
+        let froms = self.imports().rev().filter_map(Stmt::as_import_from_stmt).map(source_module);
+        let mut used = froms.filter(|module| module.contains("keras"));
+        let path = used.find_map(|module| paths.iter().find(|path| package(path) == package(module)))?;
+        Some(path.rsplit_once('.')?.0)
+    }
+
+    /// Adds a name to `from module import ...`, in alphabetical order if the others are.
+    fn extend_import(&self, from: &'a StmtImportFrom, alias: &str) -> Edit {
+        let is_sorted = from.names.is_sorted_by_key(|other| other.name.as_str());
+        let next = from.names.iter().find(|other| is_sorted && other.name.as_str() > alias);
+        let separator = |other: &ruff_python_ast::Alias| match self.indentation(other.start()) {
+            indentation
+                if self.file.text[from.range()].ends_with(')')
+                    && self.text(from).lines().count() > from.names.len() =>
+            {
+                format!(",\n{indentation}")
+            }
+            _ => ", ".to_owned(),
+        };
+        match (next, from.names.last()) {
+            (None, Some(last)) if self.comments(from.range()).next().is_none() => {
+                insert(last.end(), separator(last) + alias)
+            }
+            (next, last) => {
+                let next = next.or(last);
+                insert(
+                    next.map_or(from.end(), Ranged::start),
+                    format!("{alias}{}", next.map(separator).unwrap_or_default()),
+                )
+            }
+        }
+    }
+
+    /// After the last import of the library that a place can count on, else after the file's first imports.
+    fn add_import(&self, line: &str, place: AnyNodeRef<'a>) -> Edit {
+        let has_own_lines = |statement: &&Stmt| self.own_lines(statement.range()).is_some();
+        // A later star import could take the name back.
+        let is_anchor = |import: &&Stmt| imports_library(import) || import.as_import_from_stmt().is_some_and(is_star);
+        let preamble = self.body.iter().take_while(|statement| {
+            statement.is_import_stmt() || statement.is_import_from_stmt() || is_docstring_stmt(statement)
+        });
+        match self.imports_before(place).filter(has_own_lines).rfind(is_anchor).or(preamble.last()) {
+            Some(anchor) => {
+                insert(self.line_end(anchor.end()), format!("\n{}{line}", self.indentation(anchor.start())))
+            }
+            None => insert(
+                self.body.first().map(|first| self.line_start(first.start())).unwrap_or_default(),
+                format!("{line}\n"),
+            ),
+        }
+    }
+}
+
+/// `keras_ops` for `keras.ops`, and `KerasLambda` for `keras.layers.Lambda`.
+fn qualified(path: &str) -> String {
+    let (package, member) = (path.split('.').next().unwrap_or_default(), path.rsplit('.').next().unwrap_or_default());
+    let name = format!("{package}_{member}");
+    if member.starts_with(char::is_uppercase) { heck::AsUpperCamelCase(name).to_string() } else { name }
+}
+
+fn is_definition(statement: &Stmt) -> bool {
+    statement.is_function_def_stmt() || statement.is_class_def_stmt()
+}
+
+fn is_star(from: &StmtImportFrom) -> bool {
+    from.names.iter().any(|alias| &alias.name == "*")
+}
+
+/// Empty for a relative import.
+fn source_module(from: &StmtImportFrom) -> &str {
+    from.module.as_ref().filter(|_| from.level == 0).map_or("", |module| module.as_str())
+}
+
+fn aliases(import: &Stmt) -> &[ruff_python_ast::Alias] {
+    match import {
+        Stmt::Import(import) => &import.names,
+        Stmt::ImportFrom(from) => &from.names,
+        _ => &[],
+    }
+}
+
+fn imports_library(import: &Stmt) -> bool {
+    match import {
+        Stmt::ImportFrom(from) => is_library(source_module(from)),
+        _ => aliases(import).iter().any(|alias| is_library(&alias.name)),
+    }
+}

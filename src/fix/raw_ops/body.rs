@@ -1,0 +1,427 @@
+//! Lifts operations out of the code around them: their symbolic values become inputs, and other local values settings.
+
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprSubscript, OperatorPrecedence, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+use rustc_hash::FxHashSet;
+
+use super::Wrapper;
+use super::limits::{fits_in_layer, takes_data};
+use super::sites::Role;
+use super::sizes::Sizes;
+use crate::diagnostic::Edit;
+use crate::fix::names::numbered;
+use crate::fix::script::{edited, items, operands, parts, replace};
+use crate::keras::facts::Operation;
+use crate::keras::seen::{Seen, SeenTensor};
+use crate::version::Generation;
+
+/// Names that mean something to a layer, as its attribute or as a parameter of its `call`.
+const RESERVED: &str = "self kwargs config name dtype input output weights variables losses metrics trainable built path \
+    call build mask training autocast input_shape";
+
+/// The code that a body will stand in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Layer,
+    Function,
+    /// `lambda t: ...`, where `t` is the input.
+    Lambda,
+    /// `lambda t: ...`, where `t` is the list of inputs.
+    LambdaOfList,
+}
+
+pub struct Lifted<'a> {
+    pub name: String,
+    /// What to pass for it.
+    pub source: String,
+    pub role: Role,
+    pub places: Vec<&'a Expr>,
+}
+
+#[derive(Default)]
+pub struct Body<'a> {
+    /// The assignments of sizes. Like the results, they are written as if not indented.
+    pub statements: Vec<String>,
+    pub results: Vec<String>,
+    pub inputs: Vec<Lifted<'a>>,
+    pub settings: Vec<Lifted<'a>>,
+    /// A lambda's parameter.
+    pub parameter: String,
+    /// The imported names that it reads.
+    pub globals: Vec<&'a Expr>,
+}
+
+/// Where an expression stands.
+#[derive(Clone, Copy, Default)]
+struct Place<'a> {
+    parameter: Option<&'a str>,
+    /// Whether a symbolic tensor would be at home here.
+    takes_data: bool,
+    /// Whether nothing else would.
+    needs_tensor: bool,
+}
+
+struct Lifter<'w, 's, 'a> {
+    wrapper: &'w mut Wrapper<'s, 'a>,
+    sizes: &'w Sizes<'a>,
+    form: Form,
+    operations: &'w [AnyNodeRef<'a>],
+    /// The assignment of sizes that is being lifted.
+    assignment: Option<&'a Stmt>,
+    /// Names that the body itself uses.
+    taken: FxHashSet<String>,
+    body: Body<'a>,
+}
+
+pub fn lift<'a>(
+    wrapper: &mut Wrapper<'_, 'a>,
+    operations: &[AnyNodeRef<'a>],
+    sizes: &Sizes<'a>,
+    form: Form,
+) -> Option<Body<'a>> {
+    let script = wrapper.sites.script;
+    let assignments = sizes.needed_by(operations);
+    let nodes = operations.iter().copied().chain(assignments.iter().map(|&assignment| assignment.into()));
+    let names = nodes.flat_map(operands).flat_map(parts).filter_map(|part| Some((part, part.as_name_expr()?)));
+    let kept =
+        names.filter(|(part, name)| name.ctx.is_store() && form != Form::Lambda || script.meanings(part).is_some());
+    let mut taken: FxHashSet<_> = kept.map(|(_, name)| name.id.to_string()).collect();
+    let parameter = numbered(if form == Form::Function { "inputs" } else { "t" }, |name| !taken.contains(name));
+    taken.extend((form != Form::Layer).then(|| parameter.clone()));
+
+    let body = Body { parameter, ..Body::default() };
+    let mut lifter = Lifter { wrapper, sizes, form, operations, assignment: None, taken, body };
+    for &operation in operations {
+        let result = lifter.operation(operation)?;
+        lifter.body.results.push(lifter.unindented(&result, operation));
+    }
+    for assignment in assignments {
+        lifter.assignment = Some(assignment);
+        let statement = lifter.assignment(assignment)?;
+        lifter.body.statements.push(lifter.unindented(&statement, assignment.into()));
+    }
+    Some(lifter.body).filter(|body| !body.inputs.is_empty())
+}
+
+impl<'a> Lifter<'_, '_, 'a> {
+    fn unindented(&self, text: &str, node: AnyNodeRef<'a>) -> String {
+        text.replace(&format!("\n{}", self.wrapper.sites.script.indentation(node.start())), "\n")
+    }
+
+    fn operation(&mut self, node: AnyNodeRef<'a>) -> Option<String> {
+        let script = self.wrapper.sites.script;
+        let AnyNodeRef::StmtAugAssign(update) = node else {
+            return self.inline(script.expression_at(node.range())?, Place::default());
+        };
+        let place = Place { takes_data: true, ..Place::default() };
+        let (left, right) = (self.leaf(&update.target, place)?, self.value(&update.value, place)?);
+        let binds_tighter = OperatorPrecedence::from_expr(&update.value) > OperatorPrecedence::from(update.op);
+        let is_atom = binds_tighter || (self.is_leaf(&update.value) && !self.wrapper.sites.is_literal(&update.value));
+        Some(if is_atom { format!("{left} {} {right}", update.op) } else { format!("{left} {} ({right})", update.op) })
+    }
+
+    fn assignment(&mut self, statement: &'a Stmt) -> Option<String> {
+        let assignment = statement.as_assign_stmt()?;
+        let mut value = self.inline(&assignment.value, Place::default())?;
+        if assignment.targets.iter().any(|target| items(target).is_some()) {
+            value = self.iterable(&assignment.value, value);
+        }
+        Some(edited(&self.wrapper.sites.script.file.text, statement.range(), &[replace(&*assignment.value, value)]))
+    }
+
+    /// A symbolic shape can be iterated over, but the tensor that stands for it in a layer cannot.
+    fn iterable(&mut self, sizes: &'a Expr, text: String) -> String {
+        let unstacks =
+            |part: &Expr| self.wrapper.sites.function(part).is_some_and(|function| function.id() == "tf.unstack");
+        let resolved = self.sizes.resolve(sizes);
+        if items(resolved).is_some() || resolved.is_list_comp_expr() || unstacks(resolved) {
+            return text;
+        }
+        format!("{}({text})", self.wrapper.spell_tensorflow("unstack"))
+    }
+
+    fn value(&mut self, expression: &'a Expr, place: Place<'a>) -> Option<String> {
+        let sites = self.wrapper.sites;
+        if self.sizes.reads.contains_key(&expression.range())
+            || (expression.is_name_expr() && self.is_inner(expression))
+        {
+            return Some(sites.script.text(expression).to_owned());
+        }
+        if sites.is_library_name(expression) && !matches!(sites.role(expression), Role::Input | Role::Inputs) {
+            self.body.globals.push(expression);
+            return Some(sites.script.text(expression).to_owned());
+        }
+        // A literal argument is a setting too, so that calls which differ in it share one layer.
+        let is_shared = self.form == Form::Layer && !self.wrapper.is_example && self.sizes.measures.is_empty();
+        if sites.is_literal(expression) && !(is_shared && place.parameter.is_some()) {
+            return Some(sites.script.text(expression).to_owned());
+        }
+        if self.is_leaf(expression) { self.leaf(expression, place) } else { self.inline(expression, place) }
+    }
+
+    /// Whether it reads a variable of a comprehension that moves with it.
+    fn is_inner(&self, expression: &'a Expr) -> bool {
+        let script = self.wrapper.sites.script;
+        let moves = |scope: TextRange| self.sizes.carriers.contains(&scope) && scope.contains_range(expression.range());
+        let mut names = parts(expression).into_iter().filter_map(Expr::as_name_expr);
+        names.any(|name| script.lookup(&name.id, name.into()).iter().any(|binding| binding.scope.is_some_and(moves)))
+    }
+
+    /// Whether it is evaluated where it stands, and its value passed in.
+    fn is_leaf(&self, expression: &'a Expr) -> bool {
+        let sites = self.wrapper.sites;
+        let role = sites.role(expression);
+        let wraps_whole = self.form != Form::Layer || self.wrapper.keras < Generation::V2_15;
+        let is_nested = || {
+            let nests = |operation: &Operation| !matches!(operation, Operation::Decorated(_));
+            self.wrapper.keras < Generation::V2_15
+                && sites.fault(expression).is_some_and(|fault| nests(&fault.op.operation))
+        };
+        let is_input = |part| matches!(sites.role(part), Role::Input | Role::Inputs);
+        let stays = match expression {
+            Expr::Slice(_) | Expr::Starred(_) => true,
+            Expr::List(_) | Expr::Tuple(_) => {
+                wraps_whole
+                    || role == Role::Unfit
+                    || operands(expression).iter().any(|item| item.is_slice_expr() || item.is_ellipsis_literal_expr())
+            }
+            Expr::BinOp(_) | Expr::UnaryOp(_) => {
+                wraps_whole && parts(expression).into_iter().all(|part| !part.is_call_expr() && !is_input(part))
+            }
+            Expr::Call(call) => {
+                sites.script.text(&*call.func) == "range"
+                    && sites.script.parent(expression).is_some_and(|it| it.is_comprehension())
+            }
+            _ => false,
+        };
+        !(stays || is_nested() || self.sizes.carriers.contains(&expression.range()) || self.is_inner(expression))
+    }
+
+    /// The expression itself, with its parts lifted.
+    fn inline(&mut self, expression: &'a Expr, place: Place<'a>) -> Option<String> {
+        let script = self.wrapper.sites.script;
+        let is_sizes = |part: &Expr| self.sizes.carriers.contains(&part.range());
+        let inner = Place { takes_data: place.takes_data && !is_sizes(expression), ..Place::default() };
+        let places: Vec<(&'a Expr, Place)> = match expression {
+            Expr::Name(_) => return Some(script.text(expression).to_owned()),
+            Expr::Call(call) => return self.call(call),
+            Expr::Starred(starred) if is_sizes(&starred.value) => {
+                let text = self.value(&starred.value, inner)?;
+                return Some(format!("*{}", self.iterable(&starred.value, text)));
+            }
+            Expr::Subscript(subscript) => {
+                if let Some(text) = self.static_sizes(subscript) {
+                    return Some(text);
+                }
+                let needs_tensor = !is_sizes(expression)
+                    && self.wrapper.sites.role(&subscript.value) == Role::Unknown
+                    && !self.is_inner(expression);
+                vec![
+                    (&subscript.value, Place { needs_tensor, ..Place::default() }),
+                    (&subscript.slice, Place::default()),
+                ]
+            }
+            _ => {
+                let is_operator = self.wrapper.sites.fault(expression).is_some() && !is_sizes(expression);
+                let takes_data =
+                    is_operator || (inner.takes_data && self.wrapper.sites.role(expression) != Role::Plain);
+                operands(expression).into_iter().map(|part| (part, Place { takes_data, ..inner })).collect()
+            }
+        };
+        self.with_parts(expression.range(), places)
+    }
+
+    fn with_parts(&mut self, whole: TextRange, parts: Vec<(&'a Expr, Place<'a>)>) -> Option<String> {
+        let edits: Vec<Edit> = parts
+            .into_iter()
+            .map(|(part, place)| Some(replace(part, self.value(part, place)?)))
+            .collect::<Option<_>>()?;
+        Some(edited(&self.wrapper.sites.script.file.text, whole, &edits))
+    }
+
+    /// TensorFlow cannot infer arithmetic on a slice of `tf.shape(x)`, as Keras 2 could. `ops.shape` keeps known sizes.
+    fn static_sizes(&mut self, subscript: &'a ExprSubscript) -> Option<String> {
+        let sites = self.wrapper.sites;
+        let computes = |carrier: &TextRange| {
+            let multiplies = sites.function(*carrier).is_some_and(|function| function.id().ends_with("prod"));
+            multiplies || sites.script.expression_at(*carrier).is_some_and(Expr::is_bin_op_expr)
+        };
+        let is_needed = self.wrapper.keras == Generation::V3
+            && subscript.slice.is_slice_expr()
+            && sites.is_literal(&subscript.slice);
+        let tensor =
+            self.sizes.measured(&subscript.value).filter(|_| is_needed && self.sizes.carriers.iter().any(computes))?;
+        let measure = sites
+            .script
+            .statement_of(tensor.into())
+            .filter(|it| self.sizes.assignments.iter().any(|other| other.range() == it.range()));
+        let current = std::mem::replace(&mut self.assignment, measure);
+        let tensor = self.leaf(tensor, Place { parameter: Some("reference"), takes_data: true, needs_tensor: true });
+        self.assignment = current;
+        let ops = self.wrapper.spell_keras_at_top("ops");
+        Some(format!("{ops}.stack({ops}.shape({})[{}])", tensor?, sites.script.text(&*subscript.slice)))
+    }
+
+    fn call(&mut self, call: &'a ExprCall) -> Option<String> {
+        let sites = self.wrapper.sites;
+        let values = || call.arguments.arguments_source_order().map(|argument| argument.value());
+        let is_builtin = matches!(sites.script.text(&*call.func), "range" | "list" | "tuple");
+        let is_measure = self.sizes.measures.contains(&call.range());
+        let is_fit = match sites.fault(call) {
+            Some(fault) => {
+                // A layer takes no numbers or lists of them, and on standalone Keras no arrays either.
+                let is_taken = |value: &Seen| match value {
+                    Seen::Array => self.wrapper.keras == Generation::V3,
+                    Seen::List(items) | Seen::Tuple(items) => items.iter().any(|item| matches!(item, Seen::Tensor(_))),
+                    other => !matches!(other, Seen::Int(_) | Seen::Float(_)),
+                };
+                let serves_all = !self.sizes.measures.is_empty() || fault.op.other_uses.iter().all(is_taken);
+                serves_all && sites.certain_function(call).is_some_and(|function| fits_in_layer(function.id()))
+            }
+            None => is_builtin || is_measure,
+        };
+        if !is_fit && !self.wrapper.is_example {
+            return None;
+        }
+        self.body.globals.push(&call.func);
+        let Some(mut arguments) = sites.arguments(call).filter(|_| !is_measure) else {
+            let measured = Place { parameter: Some("reference"), takes_data: true, needs_tensor: true };
+            let place = |index| {
+                if is_measure && index == 0 {
+                    measured
+                } else {
+                    Place { takes_data: !is_builtin && !is_measure, ..Place::default() }
+                }
+            };
+            let places = values().enumerate().map(|(index, value)| (value, place(index))).collect();
+            return self
+                .with_parts(call.range(), places)
+                .filter(|_| is_builtin || is_measure || self.wrapper.is_example);
+        };
+        let place =
+            |parameter| Place { parameter: Some(parameter), takes_data: takes_data(parameter), needs_tensor: false };
+        let is_outermost = self.operations.iter().any(|operation| operation.range() == call.range());
+        if self.form != Form::Layer || !is_outermost {
+            return self.with_parts(
+                call.range(),
+                arguments.iter().map(|argument| (argument.value, place(argument.parameter))).collect(),
+            );
+        }
+
+        // One spelling for all the ways to pass the same arguments, so that the calls share one layer.
+        arguments.retain(|argument| !argument.is_idle_name());
+        arguments.sort_by_key(|argument| argument.position);
+        let needs_keywords = sites.function(call)?.id().starts_with("tf.raw_ops.");
+        let mut written = Vec::new();
+        for (index, argument) in arguments.iter().enumerate() {
+            let text = self.value(argument.value, place(argument.parameter))?;
+            let is_required = argument.default.is_none()
+                && !needs_keywords
+                && written.iter().all(|(is_positional, _)| *is_positional);
+            let is_positional = is_required && (argument.keyword.is_none() || argument.position == index);
+            written.push((is_positional, if is_positional { text } else { format!("{}={text}", argument.parameter) }));
+        }
+        let written: Vec<_> = written.into_iter().map(|(_, text)| text).collect();
+        Some(format!("{}({})", sites.script.text(&*call.func), written.join(", ")))
+    }
+
+    fn leaf(&mut self, expression: &'a Expr, place: Place<'a>) -> Option<String> {
+        let sites = self.wrapper.sites;
+        let role = match sites.role(expression) {
+            Role::Unknown | Role::Constant if place.needs_tensor => Role::Input,
+            Role::Unknown if place.takes_data && !self.wrapper.is_example => return None,
+            Role::Unfit => return None,
+            role => role,
+        };
+        let is_input = matches!(role, Role::Input | Role::Inputs);
+        let holds_sizes =
+            sites.values(expression).iter().any(|value| matches!(value, Seen::Tensor(tensor) if tensor.holds_sizes));
+        if holds_sizes && is_input && !self.wrapper.is_example {
+            return None;
+        }
+        let source = self.source(expression)?;
+        let is_repeatable = !parts(expression).iter().any(|part| part.is_call_expr()) && !sites.is_literal(expression);
+        let lifted = if is_input { &self.body.inputs } else { &self.body.settings };
+        let index = lifted.iter().position(|other| is_repeatable && other.source == source).unwrap_or(lifted.len());
+        let fresh = (index == lifted.len()).then(|| self.name_for(expression, place, is_input));
+        let role = if !is_input && self.form == Form::Layer && sites.may_be_foreign(expression) {
+            Role::Constant
+        } else {
+            role
+        };
+        let lifted = if is_input { &mut self.body.inputs } else { &mut self.body.settings };
+        lifted.extend(fresh.map(|name| Lifted { name, source, role, places: Vec::new() }));
+        let lifted = lifted.get_mut(index)?;
+        lifted.places.push(expression);
+        let text = match (self.form, is_input) {
+            (Form::Layer, false) => format!("self.{}", lifted.name),
+            (Form::Lambda, true) => self.body.parameter.clone(),
+            (Form::LambdaOfList, true) => format!("{}[{index}]", self.body.parameter),
+            _ => lifted.name.clone(),
+        };
+        if is_input && self.form != Form::Layer { self.with_dtype(expression, text) } else { Some(text) }
+    }
+
+    /// Standalone Keras finds a Lambda's output shape by calling it on floats, whatever its inputs are.
+    fn with_dtype(&mut self, input: &'a Expr, text: String) -> Option<String> {
+        let dtype = |value: &&Seen| if let Seen::Tensor(SeenTensor { dtype, .. }) = value { *dtype } else { None };
+        let mut dtypes: Vec<_> = self.wrapper.sites.values(input).iter().filter_map(dtype).collect();
+        dtypes.dedup();
+        match dtypes.as_slice() {
+            [] | ["float32"] => Some(text),
+            _ if self.wrapper.keras >= Generation::V2_15 => Some(text),
+            [dtype] => {
+                let dtype = self.wrapper.sites.script.quoted(&format!("\"{dtype}\""));
+                Some(format!("{}.cast({text}, {dtype})", self.wrapper.spell_keras_at_top("backend")))
+            }
+            _ => None,
+        }
+    }
+
+    /// What the call of the layer passes for a lifted expression.
+    fn source(&mut self, expression: &'a Expr) -> Option<String> {
+        let script = self.wrapper.sites.script;
+        let is_in_branch = script.ancestors(expression.into()).any(|node| {
+            node.expr_if().is_some_and(|choice| {
+                self.sizes.carriers.contains(&node.range()) && !choice.test.range().contains_range(expression.range())
+            })
+        });
+        if is_in_branch && parts(expression).iter().any(|part| part.is_call_expr()) {
+            return None;
+        }
+        let text = self.wrapper.current_text(expression.range());
+        let Some(assignment) = self.assignment else { return Some(text) };
+        let first = *self.operations.first()?;
+        let is_unchanged =
+            expression.as_name_expr().is_some_and(|name| !script.is_rebound(&name.id, assignment, first));
+        Some(if is_unchanged { text } else { self.wrapper.keep_for_later(expression, assignment) })
+    }
+
+    fn name_for(&mut self, expression: &'a Expr, place: Place<'a>, is_input: bool) -> String {
+        let own = match expression {
+            Expr::Name(name) => Some(name.id.as_str()),
+            Expr::Attribute(attribute) => {
+                Some(attribute.attr.trim_start_matches('_')).filter(|name| name.starts_with(char::is_alphabetic))
+            }
+            _ => None,
+        };
+        let name = match self.form {
+            _ if is_input => place
+                .parameter
+                .map_or("x", |parameter| if matches!(parameter, "input" | "input_") { "inputs" } else { parameter }),
+            Form::Layer => {
+                place.parameter.or(own).unwrap_or(if self.sizes.measures.is_empty() { "value" } else { "size" })
+            }
+            _ => own.or(place.parameter).unwrap_or("value"),
+        };
+        let is_reserved = RESERVED.split_whitespace().any(|reserved| reserved == name);
+        let name = numbered(&if is_reserved { format!("op_{name}") } else { name.to_owned() }, |name| {
+            !self.taken.contains(name)
+        });
+        // A lambda's inputs have no names.
+        if !is_input || matches!(self.form, Form::Layer | Form::Function) {
+            self.taken.insert(name.clone());
+        }
+        name
+    }
+}

@@ -1,0 +1,159 @@
+//! Reads `mappings.txt`, which describes its own format.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+pub struct Mapping {
+    /// Arguments that the call must have, with their values.
+    pub conditions: Vec<(&'static str, &'static str)>,
+    pub is_v2_only: bool,
+    /// What stands before and after the arguments' parentheses.
+    pub head: &'static str,
+    pub tail: &'static str,
+    pub slots: Vec<Slot>,
+}
+
+/// One argument of the Keras call.
+pub struct Slot {
+    pub keyword: Option<&'static str>,
+    pub is_keyword_only: bool,
+    /// The parameter of the original call that fills it.
+    pub source: Option<Source>,
+    /// What fills it otherwise.
+    pub default: Option<&'static str>,
+}
+
+pub struct Source {
+    pub parameter: &'static str,
+    pub is_required: bool,
+    pub demand: Demand,
+    pub before: &'static str,
+    pub after: &'static str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Demand {
+    Tensor,
+    Float,
+    Wide,
+    Operand,
+    Indices,
+    List,
+    Plain,
+    Int,
+    Number,
+    Fixed,
+    Count,
+    Dtype,
+    Lower,
+    Window,
+    Method,
+}
+
+impl Demand {
+    pub fn is_tensor(self) -> bool {
+        matches!(self, Self::Tensor | Self::Float | Self::Wide | Self::Operand | Self::Indices | Self::List)
+    }
+}
+
+static MAPPINGS: LazyLock<FxHashMap<&str, Vec<Mapping>>> = LazyLock::new(|| {
+    let mut mappings: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (function, mapping) in rows() {
+        mappings.entry(function).or_default().extend(mapping);
+    }
+    mappings
+});
+
+/// The rows of a function, by its canonical name.
+pub fn of(function: &str) -> &'static [Mapping] {
+    MAPPINGS.get(function).map_or(&[], Vec::as_slice)
+}
+
+fn rows() -> impl Iterator<Item = (&'static str, Option<Mapping>)> {
+    let lines = include_str!("mappings.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    lines.flat_map(|line| {
+        let (source, target) = line.split_once(" -> ").unwrap_or((line, ""));
+        let (functions, conditions) = source.split_once(" if ").unwrap_or((source, ""));
+        functions.split(' ').map(move |function| (function, mapping(conditions, target)))
+    })
+}
+
+fn mapping(conditions: &'static str, target: &'static str) -> Option<Mapping> {
+    let (head, rest) = target.split_once('[')?;
+    let (slots, tail) = rest.rsplit_once(']')?;
+    let (leading, keyword_only) = slots.split_once("; *; ").unwrap_or((slots, ""));
+    let read = |slots: &'static str, is_keyword_only| {
+        slots.split_terminator("; ").map(move |text| slot(text, is_keyword_only))
+    };
+    Some(Mapping {
+        conditions: conditions.split(' ').filter_map(|condition| condition.split_once('=')).collect(),
+        is_v2_only: conditions.split(' ').any(|condition| condition == "v2"),
+        head,
+        tail,
+        slots: read(leading, false).chain(read(keyword_only, true)).collect::<Option<_>>()?,
+    })
+}
+
+fn slot(text: &'static str, is_keyword_only: bool) -> Option<Slot> {
+    let (keyword, value) = text.split_once('=').map_or((None, text), |(keyword, value)| (Some(keyword), value));
+    let Some((before, rest)) = value.split_once(['<', '{']) else {
+        return Some(Slot { keyword, is_keyword_only, source: None, default: Some(value) });
+    };
+    let (inside, after) = rest.split_once(['>', '}'])?;
+    let (inside, default) = inside.split_once('=').map_or((inside, None), |(inside, default)| (inside, Some(default)));
+    let (parameter, demand) = inside.split_once(':').unwrap_or((inside, ""));
+    let demand = match (value.contains('<'), demand) {
+        (true, "") => Demand::Tensor,
+        (true, "float") => Demand::Float,
+        (true, "wide") => Demand::Wide,
+        (true, "operand") => Demand::Operand,
+        (true, "indices") => Demand::Indices,
+        (true, "list") => Demand::List,
+        (false, "") => Demand::Plain,
+        (false, "int") => Demand::Int,
+        (false, "number") => Demand::Number,
+        (false, "fixed") => Demand::Fixed,
+        (false, "count") => Demand::Count,
+        (false, "dtype") => Demand::Dtype,
+        (false, "lower") => Demand::Lower,
+        (false, "window") => Demand::Window,
+        (false, "method") => Demand::Method,
+        _ => return None,
+    };
+    let is_required = parameter.ends_with('!');
+    let source = Source { parameter: parameter.trim_end_matches('!'), is_required, demand, before, after };
+    Some(Slot { keyword, is_keyword_only, source: Some(source), default })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::keras::api;
+    use crate::version::Generation;
+
+    fn parameters(function: &str) -> Vec<&'static str> {
+        let symbol = api::by_id(Generation::V3, function).unwrap_or_else(|| panic!("Keras 3 has no {function}"));
+        symbol.parameters().unwrap().map(|parameter| parameter.name).collect()
+    }
+
+    #[test]
+    fn every_row_agrees_with_the_real_signatures() {
+        for (function, mapping) in rows() {
+            let mapping = mapping.unwrap_or_else(|| panic!("a row of {function} is malformed"));
+            let sources = mapping.slots.iter().filter_map(|slot| Some(slot.source.as_ref()?.parameter));
+            for source in sources.chain(mapping.conditions.iter().map(|(parameter, _)| *parameter)) {
+                assert!(parameters(function).contains(&source), "{function} has no {source}");
+            }
+            let target = mapping.head.rsplit('(').next().unwrap();
+            let keras = api::root(Generation::V3, "keras").unwrap();
+            let real =
+                parameters(target.split('.').fold(keras, |owner, name| owner.member(name).found().unwrap()).id());
+            for (position, slot) in mapping.slots.iter().enumerate() {
+                let Some(keyword) = slot.keyword else { continue };
+                let fits = if slot.is_keyword_only { real.contains(&keyword) } else { real[position] == keyword };
+                assert!(fits, "{target} takes {real:?}, so {keyword} is misplaced");
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+"""Expands examples.txt into calls, and finds the rows of kerlint's mapping table that no rewritten call used."""
+
+import ast
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+HERE = Path(__file__).parent
+MAPPINGS = HERE.parents[1] / "src/fix/raw_ops/mappings.txt"
+
+
+def lines(path: Path) -> list[str]:
+    return [line for line in path.read_text().splitlines() if line and not line.startswith("#")]
+
+
+def calls() -> Iterator[tuple[str, str]]:
+    """Each function, with the source of its arguments."""
+    for line in lines(HERE / "examples.txt"):
+        functions, argument_lists = line.split(" : ")
+        yield from ((function, arguments) for function in functions.split() for arguments in argument_lists.split(" | "))
+
+
+def bind(function: Callable, arguments: str) -> inspect.BoundArguments:
+    """The source of each argument, by its parameter."""
+    call = ast.parse(f"f({arguments})", mode="eval").body
+    assert isinstance(call, ast.Call)
+    keywords = {str(keyword.arg): ast.unparse(keyword.value) for keyword in call.keywords}
+    return inspect.signature(function).bind(*map(ast.unparse, call.args), **keywords)
+
+
+def other_spellings(function: Callable, arguments: str) -> list[str]:
+    """The same arguments by keyword in reverse order, and by position with every default written out."""
+    bound = bind(function, arguments)
+    parameters = bound.signature.parameters.values()
+    if any(parameter.kind != parameter.POSITIONAL_OR_KEYWORD for parameter in parameters):
+        return []
+    by_keyword = [f"{name}={source}" for name, source in reversed(bound.arguments.items())]
+    by_position = [bound.arguments.get(parameter.name, repr(parameter.default)) for parameter in parameters]
+    return [spelling for spelling in (", ".join(by_keyword), ", ".join(by_position)) if spelling != arguments]
+
+
+def rows() -> Iterator[tuple[str, str, str]]:
+    """Each function of the table, with the conditions and the target of a row."""
+    for line in lines(MAPPINGS):
+        source, target = line.split(" -> ")
+        functions, _, conditions = source.partition(" if ")
+        yield from ((function, conditions, target) for function in functions.split())
+
+
+def unproved_rows(rewrites: list[tuple[str, set[str], str]]) -> Iterator[str]:
+    """Takes the function, the given parameters and the rewritten code of each call that was compared."""
+    for function, conditions, target in rows():
+        operations = set(re.findall(r"ops\.([\w.]+)", target))
+        constants = re.findall(r'\w+="\w+"(?!})', target)
+        required = set(re.findall(r"(\w+)=", conditions))
+        uses = [
+            given
+            for name, given, code in rewrites
+            if name == function
+            and required <= given
+            and set(re.findall(r"ops\.([\w.]+)", code)) == operations
+            and all(constant in code.replace("'", '"') for constant in constants)
+        ]
+        untried = set(re.findall(r"[<{](\w+)", target)).difference(*uses)
+        if not uses or untried:
+            yield f"{function} -> {target}: no example tries {', '.join(sorted(untried))}"
