@@ -11,6 +11,7 @@ import os
 import random
 import re
 import resource
+import signal
 import subprocess
 import tempfile
 import time
@@ -21,6 +22,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[1]
 BATCH = 40
 MEMORY_CAP = 1 << 30
+# Of the processor's time, so that a busy machine does not look like a hang.
 SECONDS_TO_HANG = 30
 FORMATS = ["full", "concise", "json", "github", "sarif"]
 VERSIONS = ["1.2", "2.2", "2.15", "3", None]
@@ -130,6 +132,12 @@ def write(folder: Path, files: Files) -> None:
         (folder / name).write_bytes(contents)
 
 
+def set_limits() -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS_TO_HANG, SECONDS_TO_HANG + 1))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
 def trouble(kerlint: Path, projects: list[Files], flags: list[str]) -> str | None:
     """What went wrong, if anything."""
     with tempfile.TemporaryDirectory() as folder:
@@ -141,11 +149,13 @@ def trouble(kerlint: Path, projects: list[Files], flags: list[str]) -> str | Non
                 cwd=folder,
                 env={**os.environ, "RAYON_NUM_THREADS": "1"},
                 capture_output=True,
-                timeout=SECONDS_TO_HANG,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
+                timeout=20 * SECONDS_TO_HANG,
+                preexec_fn=set_limits,
             )
         except subprocess.TimeoutExpired:
             return "hang"
+    if done.returncode == -signal.SIGXCPU:
+        return "hang"
     if panic := re.search(rb"could not finish this file: .*? at (\S+:\d+)", done.stdout):
         return f"panic at {panic[1].decode()}"
     if done.returncode not in (0, 1):

@@ -110,7 +110,8 @@ impl Project {
                 }
             };
             let (path, is_folder) = (entry.path(), entry.file_type().is_dir());
-            let is_python = path.extension().is_some_and(|extension| extension == "py") || is_notebook(path);
+            let is_python =
+                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("py")) || is_notebook(path);
             if !is_folder && !(is_python && (entry.file_type().is_file() || path.is_file())) {
                 continue;
             }

@@ -57,7 +57,7 @@ pub struct Position {
 }
 
 pub fn is_notebook(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "ipynb")
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"))
 }
 
 impl SourceFile {

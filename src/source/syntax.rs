@@ -3,7 +3,9 @@
 use ruff_python_ast::token::{TokenKind, Tokens};
 use ruff_python_ast::visitor::transformer::Transformer;
 use ruff_python_ast::{ModModule, PySourceType};
-use ruff_python_parser::{ParseError, ParseErrorType, Parsed, UnsupportedSyntaxErrorKind, parse_unchecked_source};
+use ruff_python_parser::{
+    LexicalErrorType, ParseError, ParseErrorType, Parsed, UnsupportedSyntaxErrorKind, parse_unchecked_source,
+};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::outline::Outline;
@@ -116,7 +118,17 @@ fn is_about_indent(error: &ParseError, parsed: &Parsed<ModModule>) -> bool {
 fn worded(error: &ParseError, text: &str) -> SyntaxError {
     // The parser saw the rewritten text, in which a blanked character has become several spaces.
     let on_boundary = |offset: TextSize| TextSize::new(text.floor_char_boundary(offset.to_usize()) as u32);
-    let mut message = error.error.to_string();
+    let mut message = match error.error {
+        // Code pasted from a page brings no-break spaces and curly quotes, which look right on the screen.
+        ParseErrorType::Lexical(LexicalErrorType::UnrecognizedToken { tok }) => {
+            format!(
+                "invalid {} `{tok}` (U+{:04X})",
+                if tok.is_whitespace() { "space" } else { "character" },
+                u32::from(tok)
+            )
+        }
+        ref other => other.to_string(),
+    };
     if let Some(first) = message.get_mut(..1) {
         first.make_ascii_lowercase();
     }
