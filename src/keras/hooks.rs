@@ -122,6 +122,7 @@ impl Library for Keras {
             Object::Layer(layer) => m.set_layer_attribute(layer, name, value, at),
             Object::Api(symbol) => m.patch_symbol(symbol, name, value),
             Object::Tensor(tensor) => m.set_tensor_attribute(tensor, name),
+            Object::Array(array) => array.is_resized.set(true),
             _ => {}
         }
     }
@@ -186,6 +187,7 @@ impl Library for Keras {
         match object {
             Object::Tensor(tensor) => tensor.escape(),
             Object::Layer(layer) => layer.has_escaped.set(true),
+            Object::Array(array) => array.largest.set(None),
             _ => {}
         }
     }
@@ -216,8 +218,10 @@ impl Library for Keras {
     }
 
     fn set_item<'a>(m: &mut Machine<'a>, of: Object<'a>, at: Place<'a>) {
-        if let Object::Tensor(tensor) = of {
-            m.assign_tensor_item(tensor, at);
+        match of {
+            Object::Tensor(tensor) => m.assign_tensor_item(tensor, at),
+            Object::Array(array) => array.largest.set(None),
+            _ => {}
         }
     }
 

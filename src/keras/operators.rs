@@ -64,7 +64,7 @@ impl<'a> Machine<'a> {
                 return (!is_with_none || tensor.certainty == Certainty::Perhaps).then_some(Value::LOST);
             }
         }
-        let shape = self.binary_shape(BinaryOp::Sub, pair, at);
+        let shape = self.comparison_shape(pair);
         let result = Tensor { dtype: Some("bool"), ..self.apply_operator(Operation::Operator, &pair, shape, at) };
         Some(self.keep(result))
     }
@@ -81,7 +81,7 @@ impl<'a> Machine<'a> {
             return self.keep(Tensor { dtype: None, ..part });
         }
         self.check_output_indexed(tensor, index, at);
-        let shape = self.subscript_shape(tensor.shape.get(), index, at);
+        let shape = self.subscript_shape(tensor.shape.get(), index);
         let mut result = self.apply_operator(Operation::Subscript, &[tensor.value(), index], shape, at);
         result.dtype = tensor.dtype;
         result.sizes_held =

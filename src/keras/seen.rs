@@ -42,3 +42,23 @@ pub struct SeenTensor {
     /// Whether it comes from `tf.shape` or `K.shape`, through indexing and arithmetic alone.
     pub holds_sizes: bool,
 }
+
+/// A shape as Keras prints it, with `?` for what is unknown.
+pub struct Sizes<'a>(pub &'a [Size]);
+
+impl std::fmt::Display for Size {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Known(size) => write!(formatter, "{size}"),
+            Self::Dynamic => formatter.write_str("None"),
+            Self::Unknown => formatter.write_str("?"),
+        }
+    }
+}
+
+impl std::fmt::Display for Sizes<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let sizes: Vec<_> = self.0.iter().map(Size::to_string).collect();
+        write!(formatter, "({}{})", sizes.join(", "), if sizes.len() == 1 { "," } else { "" })
+    }
+}

@@ -10,6 +10,7 @@ use super::graph::Node;
 use super::layer::Layer;
 use super::raw_ops::RawSites;
 use super::record::Record;
+use super::shapes::ShapeState;
 use super::tracing::Trace;
 use super::{Keras, Slot, Value};
 use crate::interpret::{Heap, Place};
@@ -27,6 +28,7 @@ pub struct State<'a> {
     pub has_user_layers: bool,
     pub has_captures: bool,
     pub raw_sites: RawSites,
+    pub shapes: ShapeState,
     /// What the user's code has assigned to names in the library.
     pub patches: Vec<(Symbol, Ustr, Value<'a>)>,
     /// The attributes that it has set on any tensor.
@@ -79,6 +81,7 @@ impl<'a> State<'a> {
             has_user_layers: false,
             has_captures: false,
             raw_sites: RawSites::default(),
+            shapes: ShapeState::default(),
             patches: Vec::new(),
             tensor_attributes: Vec::new(),
             input_names: FxHashMap::default(),

@@ -198,6 +198,7 @@ impl<'a> Machine<'a> {
             let outputs = self.run_in(session, TraceKind::Step, model.value(), &[inputs]);
             if stage != Stage::Predict && !model.overrides("compute_loss") && (is_stream || args.get(1, "y").is_some())
             {
+                self.check_traced_labels(model, outputs, args, at);
                 self.trace_objectives(session, outputs);
             }
         }

@@ -4,6 +4,7 @@ pub mod about;
 mod captured_symbolic_tensor;
 mod dynamic_size;
 mod frozen_randomness;
+mod data_mismatch;
 pub mod internal_error;
 mod late_binding_lambda;
 mod layer_contract;
@@ -16,7 +17,10 @@ mod py_func_stops_gradient;
 mod raw_tf_op;
 mod remedies;
 mod session_run_in_layer;
+mod shape_mismatch;
+mod shape_wording;
 mod signature_not_dict;
+mod softmax_one_unit;
 mod symbolic_gradient;
 pub mod syntax_error;
 mod tensor_as_python_value;
@@ -45,6 +49,7 @@ pub static RULES: &[&Rule] = &[
     &captured_symbolic_tensor::RULE,
     &dynamic_size::RULE,
     &frozen_randomness::RULE,
+    &data_mismatch::RULE,
     &internal_error::RULE,
     &late_binding_lambda::RULE,
     &layer_contract::RULE,
@@ -55,7 +60,9 @@ pub static RULES: &[&Rule] = &[
     &py_func_stops_gradient::RULE,
     &raw_tf_op::RULE,
     &session_run_in_layer::RULE,
+    &shape_mismatch::RULE,
     &signature_not_dict::RULE,
+    &softmax_one_unit::RULE,
     &symbolic_gradient::RULE,
     &syntax_error::RULE,
     &tensor_as_python_value::RULE,

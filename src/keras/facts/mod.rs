@@ -2,12 +2,14 @@
 
 mod export;
 mod raw_op;
+mod shapes;
 mod tensors;
 
 use std::sync::Arc;
 
 pub use export::*;
 pub use raw_op::*;
+pub use shapes::*;
 pub use tensors::*;
 
 use super::Flavor;
@@ -26,6 +28,10 @@ pub struct Fact {
 
 /// A place has at most one fact of each kind.
 pub enum FactKind {
+    ShapeMismatch(ShapeMismatch),
+    DataMismatch(Box<DataMismatch>),
+    SoftmaxOfOne(SoftmaxOfOne),
+
     RawOp(RawOpFact),
     Evaluated(Evaluated),
     ForeignCall(ForeignCall),
@@ -53,6 +59,7 @@ impl FactKind {
     pub fn fails(&self) -> bool {
         match self {
             Self::RawOp(raw) => !matches!(raw.outcome, RawOutcome::Wrapped),
+            Self::SoftmaxOfOne(_) => false,
             Self::WeightsInCall(made) => made.raises,
             Self::BlockedGradient(blocked) => matches!(blocked, BlockedGradient::Loss { .. }),
             _ => true,

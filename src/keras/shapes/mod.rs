@@ -1,11 +1,30 @@
-//! The shapes that layers and functions give.
+//! The shapes that layers and functions give, and the faults in them.
 
-use super::api::Symbol;
-use super::graph::Graph;
+mod calls;
+mod data;
+mod functions;
+mod labels;
+mod layers;
+mod merges;
+mod models;
+pub mod operations;
+mod recurrent;
+mod settings;
+pub mod sizes;
+mod windows;
+
+pub use functions::operator;
+use ruff_text_size::TextRange;
+use rustc_hash::FxHashMap;
+
+use super::applications::Application;
+use super::facts::{FactKind, ShapeMismatch, ShapeProblem, Shaped};
 use super::layer::Layer;
-use super::tensor::{Shape, Tensor};
+use super::record::Basis;
+use super::seen::Size;
+use super::tensor::{Certainty, Shape, Source, Tensor};
 use super::{Args, Machine, Value};
-use crate::interpret::{BinaryOp, Place};
+use crate::interpret::Place;
 
 /// What a layer or function returns.
 pub enum Outputs<'a> {
@@ -17,65 +36,92 @@ pub enum Outputs<'a> {
     Unknown,
 }
 
+#[derive(Default)]
+pub struct ShapeState {
+    /// The models of `keras.applications`, by the ids of their outputs.
+    pub applications: FxHashMap<u32, Application>,
+    /// How many models or wrappers are being looked through.
+    depth: u32,
+    /// The latest call of `fit` or the like, whose data has been checked, with the size of its first batch.
+    run: Option<((usize, TextRange), Size)>,
+}
+
+impl ShapeState {
+    fn is_checked_run(&self, at: Place<'_>) -> bool {
+        self.run.is_some_and(|(run, _)| run == at.key())
+    }
+}
+
+impl<'a> Tensor<'a> {
+    /// Whether it surely is one tensor.
+    pub(super) fn is_one(&self) -> bool {
+        self.certainty == Certainty::Tensor
+    }
+
+    pub(super) fn sure_sizes(&self) -> Option<&'a [Size]> {
+        self.shape.get().sizes().filter(|_| self.is_one())
+    }
+}
+
 impl<'a> Machine<'a> {
-    /// For a built-in layer that is no model and no Lambda.
-    pub(super) fn layer_outputs(&mut self, layer: &'a Layer<'a>, _args: Args<'a>, _at: Place<'a>) -> Outputs<'a> {
-        let may_be_several =
-            ["RNN", "LSTM", "GRU", "Bidirectional", "Attention", "Layer", "TimeDistributed", "Identity"];
-        if may_be_several.iter().any(|part| layer.kind().contains(part)) {
-            Outputs::Unknown
-        } else {
-            Outputs::One(Shape::Unknown)
-        }
+    pub(super) fn kept_shape(&self, sizes: Option<&[Size]>) -> Shape<'a> {
+        sizes.map_or(Shape::Unknown, |sizes| Shape::Known(self.heap.slice(sizes)))
     }
 
-    pub(super) fn function_outputs(&mut self, function: Symbol, _args: Args<'a>, _at: Place<'a>) -> Outputs<'a> {
-        match function.id() {
-            "tf.split" | "tf.unstack" | "ops.split" | "ops.unstack" => Outputs::Any(Shape::Unknown),
-            _ => Outputs::Unknown,
-        }
-    }
-
-    /// Tensors, of any kind, in the shapes and nesting that a wired model gives for this input.
-    pub(super) fn model_outputs(
+    pub(super) fn shape_fault(
         &mut self,
-        _model: &'a Layer<'a>,
-        graph: &'a Graph<'a>,
-        _input: Value<'a>,
+        by: &'static str,
+        layer: Option<&'a Layer<'a>>,
+        problem: ShapeProblem,
+        operands: &[Value<'a>],
         at: Place<'a>,
-    ) -> Value<'a> {
-        let outputs = match graph.outputs.sequence() {
-            Some([_]) => return Value::LOST,
-            _ => graph.outputs,
+    ) {
+        let concerned = match problem {
+            ShapeProblem::Broadcast(pair) | ShapeProblem::Join(pair) | ShapeProblem::Product(pair) => pair.to_vec(),
+            ShapeProblem::StateSize { operand, .. } | ShapeProblem::ModelInput { operand, .. } => vec![operand],
+            _ => vec![0],
         };
-        self.map_leaves(outputs, at, &mut |m, leaf| match leaf.tensor() {
-            Some(tensor) => m.keep(Tensor { shape: Shape::Unknown.into(), ..tensor.clone() }),
-            None => leaf,
+        let operands = concerned.iter().filter_map(|n| self.shaped(*operands.get(*n)?, at)).collect();
+        let fact = ShapeMismatch { by, layer_at: layer.map(|layer| layer.made_at.location()), problem, operands };
+        self.fault(at, "", Basis::Values, FactKind::ShapeMismatch(fact));
+    }
+
+    /// `at` stands in for the place of a value that has none, such as a list.
+    fn shaped(&self, value: Value<'a>, at: Place<'a>) -> Option<Shaped> {
+        let tensor = value.tensor();
+        let made_at = tensor.map(|tensor| tensor.made_at).or_else(|| Some(value.array()?.made_at)).unwrap_or(at);
+        let input = tensor.and_then(|tensor| tensor.root).filter(|root| matches!(root.source, Source::Input));
+        Some(Shaped {
+            sizes: sizes::sizes_of(value)?.to_vec(),
+            made_at: made_at.location(),
+            origin: input.and_then(|input| Some((input.made_at.location(), input.sure_sizes()?.to_vec()))),
+            is_last_step: tensor.is_some_and(|tensor| self.is_last_step(tensor)),
         })
     }
 
-    pub(super) fn binary_shape(&mut self, _op: BinaryOp, _operands: [Value<'a>; 2], _at: Place<'a>) -> Shape<'a> {
-        Shape::Unknown
-    }
-
-    pub(super) fn subscript_shape(&mut self, _shape: Shape<'a>, _index: Value<'a>, _at: Place<'a>) -> Shape<'a> {
-        Shape::Unknown
+    fn is_last_step(&self, mut tensor: &'a Tensor<'a>) -> bool {
+        while let Source::Layer(node) = tensor.source {
+            let settings = self.settings(node.layer);
+            let keeps_steps = self.with_recurrence(&settings, |recurrence| {
+                recurrent::state_count(recurrence.cell.kind).and(recurrence.layer.flag("return_sequences", false))
+            });
+            match (keeps_steps, node.inputs) {
+                (Some(keeps_steps), _) => return !keeps_steps,
+                (None, [input]) if input.sure_sizes() == tensor.sure_sizes() => tensor = input,
+                _ => break,
+            }
+        }
+        false
     }
 
     /// A sequence, perhaps a layer's outputs, was unpacked into the wrong number of names.
-    pub(super) fn check_unpacked_outputs(&mut self, _sequence: Value<'a>, _names: usize, _at: Place<'a>) {}
-
-    /// `fit`, `predict` and the like.
-    pub(super) fn check_data(&mut self, _model: &'a Layer<'a>, _method: &str, _args: Args<'a>, _at: Place<'a>) {}
-
-    pub(super) fn predictions(
-        &mut self,
-        _model: &'a Layer<'a>,
-        _method: &str,
-        _data: Value<'a>,
-        _at: Place<'a>,
-    ) -> Value<'a> {
-        Value::LOST
+    pub(super) fn check_unpacked_outputs(&mut self, sequence: Value<'a>, names: usize, at: Place<'a>) {
+        let Some(outputs) = sequence.sequence() else { return };
+        let Some(Source::Layer(node)) = outputs.first().and_then(|first| Some(first.tensor()?.source)) else { return };
+        if node.output.get().same(sequence) && node.layer.instance.is_none() && node.layer.kind() != "Lambda" {
+            let problem = ShapeProblem::Unpacked { outputs: outputs.len(), names };
+            self.shape_fault(node.layer.kind(), Some(node.layer), problem, &[], at);
+        }
     }
 
     /// The user's layer called `add_weight`.

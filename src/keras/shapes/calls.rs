@@ -1,0 +1,201 @@
+//! One call of a built-in layer: what it returns, and what is wrong with it.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::layers::{self, Built, Call, Inputs, at_least};
+use super::recurrent::{Recurrence, state_count};
+use super::settings::Settings;
+use super::sizes::{self, Inferred, OrUnknown, Sizes, Stop, with_last};
+use super::{Outputs, merges};
+use crate::interpret::{Doubt, Place};
+use crate::keras::facts::{FactKind, ShapeProblem, SoftmaxOfOne};
+use crate::keras::layer::Layer;
+use crate::keras::record::Basis;
+use crate::keras::seen::Size;
+use crate::keras::tensor::Shape;
+use crate::keras::{Args, Machine, Value};
+
+pub type Operands<'a> = SmallVec<[Value<'a>; 4]>;
+
+/// The values in a call's arguments, with lists spread out, and how many there are in the first if it is a list.
+pub fn operands_of(args: Args<'_>) -> (Operands<'_>, Option<usize>) {
+    let mut all = Operands::new();
+    for value in args.values() {
+        match value.sequence() {
+            Some(items) => all.extend(items.iter().copied()),
+            None => all.push(value),
+        }
+    }
+    (all, args.values().next().and_then(Value::sequence).map(<[_]>::len))
+}
+
+/// The shape of a tensor or an array.
+pub fn held_sizes(value: Value<'_>) -> Option<&[Size]> {
+    value.tensor().map_or_else(|| value.array()?.sizes(), |tensor| tensor.sure_sizes())
+}
+
+pub struct Outcome<'a> {
+    pub outputs: Outputs<'a>,
+    pub problem: Option<ShapeProblem>,
+}
+
+impl<'a> Machine<'a> {
+    /// For a built-in layer that is no model and no Lambda.
+    pub(in crate::keras) fn layer_outputs(&mut self, layer: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) -> Outputs<'a> {
+        let (values, listed) = operands_of(args);
+        let operands: Inputs<'a> = values.iter().map(|value| held_sizes(*value)).collect();
+        let settings = self.settings(layer);
+        let call = Call { settings: &settings, operands: &operands, listed, args, built: built_for(layer) };
+        let Outcome { outputs, problem } = self.infer(&call);
+        match problem {
+            Some(problem) => self.shape_fault(settings.kind, Some(layer), problem, &values, at),
+            None => self.check_softmax(&call, values.first().copied(), at),
+        }
+        outputs
+    }
+
+    pub(super) fn infer(&mut self, call: &Call<'_, 'a>) -> Outcome<'a> {
+        let settings = call.settings;
+        let unknown = |outputs| Outcome { outputs, problem: None };
+        if settings.is_altered() {
+            return unknown(Outputs::Unknown);
+        }
+        if let Some(result) = layers::single_output(call) {
+            let result = result.map(|sizes| activated(settings, sizes));
+            return self.outcome(result.map(|sizes| smallvec![Some(sizes)]), 1);
+        }
+        match settings.kind {
+            "TimeDistributed" => self.time_distributed(call),
+            "Attention" | "AdditiveAttention" | "MultiHeadAttention" => {
+                let asked = call.args.option("return_attention_scores").map_or(Some(false), Value::flag);
+                let Some(has_scores) = asked.filter(|_| call.args.positional().len() < 4) else {
+                    return unknown(Outputs::Unknown);
+                };
+                let is_multi_head = settings.kind == "MultiHeadAttention";
+                let both = if is_multi_head { merges::multi_head(call) } else { merges::attention(call) };
+                self.outcome(both.map(SmallVec::from_iter), 1 + usize::from(has_scores))
+            }
+            kind if matches!(kind, "RNN" | "Bidirectional") || state_count(kind).is_some() => {
+                self.with_recurrence(settings, |recurrence| self.recurrent(recurrence, call))
+                    .unwrap_or(unknown(Outputs::Unknown))
+            }
+            kind if layers::takes_structures(kind) => unknown(Outputs::Unknown),
+            _ => unknown(Outputs::One(Shape::Unknown)),
+        }
+    }
+
+    /// The first `count` of the shapes.
+    fn outcome(&self, result: Inferred<SmallVec<[Option<Sizes>; 1]>>, count: usize) -> Outcome<'a> {
+        let (shapes, problem) = match result {
+            Ok(shapes) => (shapes, None),
+            Err(Stop::Unknown) => (SmallVec::new(), None),
+            Err(Stop::Fault(problem)) => (SmallVec::new(), Some(problem)),
+        };
+        let shape = |n: usize| self.kept_shape(shapes.get(n).and_then(Option::as_deref));
+        let outputs = if count == 1 { Outputs::One(shape(0)) } else { Outputs::Several((0..count).map(shape).collect()) };
+        Outcome { outputs, problem }
+    }
+
+    pub(super) fn with_recurrence<T>(
+        &self,
+        settings: &Settings<'a>,
+        then: impl FnOnce(&Recurrence<'_, 'a>) -> Option<T>,
+    ) -> Option<T> {
+        let part = |of: &Settings<'a>, name| Some(self.settings(of.get(name)?.layer()?)).filter(|it| !it.is_altered());
+        let is_two_way = settings.kind == "Bidirectional";
+        if is_two_way && settings.get("backward_layer").is_some() || settings.kind.ends_with("Cell") {
+            return None;
+        }
+        let wrapped = if is_two_way { Some(part(settings, "layer")?) } else { None };
+        let layer = wrapped.as_ref().unwrap_or(settings);
+        let cell = if layer.kind == "RNN" { Some(part(layer, "cell")?) } else { None };
+        let merge = is_two_way.then(|| settings.raw("merge_mode").unwrap_or(Value::Str("concat")));
+        then(&Recurrence { layer, cell: cell.as_ref().unwrap_or(layer), merge })
+    }
+
+    fn recurrent(&self, recurrence: &Recurrence<'_, 'a>, call: &Call<'_, 'a>) -> Option<Outcome<'a>> {
+        let (results, states) = recurrence.returned()?;
+        let all = |[result, state]: [Sizes; 2]| {
+            std::iter::repeat_n(Some(result), results).chain(std::iter::repeat_n(Some(state), states)).collect()
+        };
+        Some(self.outcome(recurrence.shapes(call).map(all), results + states))
+    }
+
+    fn time_distributed(&mut self, call: &Call<'_, 'a>) -> Outcome<'a> {
+        let inner = call.settings.get("layer").and_then(Value::layer);
+        let Some(inner) = inner.filter(|_| call.listed.is_none()) else {
+            return Outcome { outputs: Outputs::Unknown, problem: None };
+        };
+        let input = at_least(call.input(), 3);
+        let step = input.as_ref().ok().map(|input| without_time(input));
+        let first_step = if let Built::For(first) = call.built { Some(without_time(first)) } else { None };
+        let is_new = matches!((call.built, built_for(inner)), (Built::No, Built::No));
+        let built = first_step.as_deref().map_or(if is_new { Built::No } else { Built::Perhaps }, Built::For);
+        let Outcome { outputs, problem } = self.through(inner, step.as_deref(), built);
+        let Outputs::One(shape) = outputs else { return Outcome { outputs: Outputs::Unknown, problem: None } };
+        let result = input.and_then(|input| match problem {
+            Some(problem) => Err(with_time(problem)),
+            None => Ok(smallvec![Some(sizes::insert(shape.sizes().known()?, 1, input[1])?)]),
+        });
+        self.outcome(result, 1)
+    }
+
+    fn check_softmax(&mut self, call: &Call<'_, 'a>, input: Option<Value<'a>>, at: Place<'a>) {
+        let settings = call.settings;
+        let is_softmax = |activation: Value<'a>| {
+            activation.str() == Some("softmax")
+                || activation.symbol().is_some_and(|function| function.id().ends_with(".softmax"))
+        };
+        let width = match settings.kind {
+            "Softmax" if settings.number("axis", -1) == Some(-1) => call.input().and_then(|input| input.last().copied()),
+            _ if !settings.get("activation").is_some_and(is_softmax) => return,
+            "Activation" => call.input().and_then(|input| input.last().copied()),
+            "Dense" => Some(settings.units()),
+            kind if kind.starts_with("Conv") && matches!(settings.is_channels_first(), Ok(false)) => {
+                Some(settings.size("filters"))
+            }
+            _ => None,
+        };
+        if width == Some(Size::Known(1)) && self.doubt < Doubt::Lost && !settings.is_altered() {
+            let source = input.and_then(Value::tensor).filter(|_| matches!(settings.kind, "Softmax" | "Activation"));
+            let fact = SoftmaxOfOne { unit_at: source.map(|tensor| tensor.made_at.location()) };
+            let is_inside = at.key().0 == settings.layer.made_at.key().0;
+            self.note(if is_inside { settings.layer.made_at } else { at }, Basis::Likelihood, FactKind::SoftmaxOfOne(fact));
+        }
+    }
+}
+
+pub fn built_for<'a>(layer: &'a Layer<'a>) -> Built<'a> {
+    match (layer.is_built.get().flag(), layer.calls.get().sequence()) {
+        (Some(false), _) if !layer.has_escaped.get() => Built::No,
+        (Some(true), Some([Value::Tuple([input, _]), ..])) => held_sizes(*input).map_or(Built::Perhaps, Built::For),
+        _ => Built::Perhaps,
+    }
+}
+
+pub fn without_time(sizes: &[Size]) -> Sizes {
+    sizes.iter().enumerate().filter(|(axis, _)| *axis != 1).map(|(_, size)| *size).collect()
+}
+
+/// A wrapped layer's problem, in terms of the wrapper's input.
+fn with_time(mut problem: ShapeProblem) -> Stop {
+    match &mut problem {
+        ShapeProblem::Rank { wanted: place, .. }
+        | ShapeProblem::Shrinks { axis: place, .. }
+        | ShapeProblem::OpenSize { axis: place }
+        | ShapeProblem::Indivisible { axis: place, .. }
+        | ShapeProblem::OtherSize { axis: place, .. } => *place += 1,
+        ShapeProblem::ModelInput { wanted, .. } if !wanted.is_empty() => wanted.insert(1, Size::Dynamic),
+        _ => {}
+    }
+    problem.into()
+}
+
+/// A gated activation changes the width. `tf.keras` finds that out by running it.
+fn activated(settings: &Settings<'_>, sizes: Sizes) -> Sizes {
+    let may_resize = settings.get("activation").is_some_and(|activation| {
+        let name = activation.str().or_else(|| activation.symbol()?.id().rsplit('.').next());
+        matches!(name, Some("glu" | "crelu")) || activation.is_user_callable() && !settings.has_own_formulas()
+    });
+    if may_resize && !sizes.is_empty() { with_last(&sizes, Size::Unknown) } else { sizes }
+}

@@ -1,0 +1,241 @@
+//! The shapes that built-in layers give.
+
+use smallvec::SmallVec;
+
+use super::settings::Settings;
+use super::sizes::{self, Inferred, OrUnknown, Sizes, Stop, axis_in, numbers, product, unknown_sizes, with_last};
+use super::{merges, windows};
+use crate::keras::facts::ShapeProblem;
+use crate::keras::seen::Size;
+use crate::keras::{Args, Flavor, Value};
+use crate::version::Generation;
+
+/// The layers that give the shape that they get.
+const SHAPE_KEEPING: &[&str] = &[
+    "Activation",
+    "ReLU",
+    "Dropout",
+    "LeakyReLU",
+    "ELU",
+    "ThresholdedReLU",
+    "Softmax",
+    "AlphaDropout",
+    "GaussianDropout",
+    "GaussianNoise",
+    "ActivityRegularization",
+    "Masking",
+    "UnitNormalization",
+    "RMSNormalization",
+    "Normalization",
+    "Identity",
+    "RandomFlip",
+    "RandomRotation",
+    "RandomZoom",
+    "RandomTranslation",
+    "RandomContrast",
+    "RandomBrightness",
+];
+
+pub type Inputs<'s> = SmallVec<[Option<&'s [Size]>; 4]>;
+
+/// One call of a layer.
+#[derive(Clone, Copy)]
+pub struct Call<'s, 'a> {
+    pub settings: &'s Settings<'a>,
+    /// The shapes of the tensors in all its arguments, in order.
+    pub operands: &'s [Option<&'s [Size]>],
+    /// How many of those are the first argument, if that is a list.
+    pub listed: Option<usize>,
+    pub args: Args<'a>,
+    pub built: Built<'s>,
+}
+
+/// Whether a layer has made its weights before this call.
+#[derive(Clone, Copy)]
+pub enum Built<'s> {
+    No,
+    Perhaps,
+    For(&'s [Size]),
+}
+
+impl<'s> Call<'s, '_> {
+    /// The first argument, which is one tensor.
+    pub fn input(&self) -> Option<&'s [Size]> {
+        self.operands.first().copied().flatten().filter(|_| self.listed.is_none())
+    }
+
+    /// The first argument, which is a list of tensors.
+    pub fn inputs(&self) -> Inferred<SmallVec<[&'s [Size]; 4]>> {
+        self.operands.iter().take(self.listed.known()?).copied().collect::<Option<_>>().known()
+    }
+
+    /// The size of an axis that the layer's weights depend on.
+    pub fn weighted_size(&self, input: &[Size], axis: usize) -> Inferred<Size> {
+        match (input[axis], self.built) {
+            (Size::Dynamic, Built::No) => Err(ShapeProblem::OpenSize { axis }.into()),
+            (Size::Known(size), Built::For(first)) if first.len() == input.len() => match first[axis] {
+                // TensorFlow takes a multiple of a convolution's channels as groups, and broadcasts a size of one.
+                Size::Known(wanted) if wanted != size && self.checks_reuse() => {
+                    Err(ShapeProblem::OtherSize { axis, wanted }.into())
+                }
+                _ => Ok(input[axis]),
+            },
+            (size, _) => Ok(size),
+        }
+    }
+
+    fn checks_reuse(&self) -> bool {
+        let kind = self.settings.kind;
+        matches!(kind, "Dense" | "LSTM" | "GRU" | "SimpleRNN")
+            || self.settings.generation() > Generation::V1 && (kind.starts_with("Conv") || kind == "BatchNormalization")
+    }
+}
+
+pub fn ranked(input: Option<&[Size]>, wanted: usize) -> Inferred {
+    match input {
+        None => Ok(unknown_sizes(wanted)),
+        Some(sizes) if sizes.len() == wanted => Ok(Sizes::from_slice(sizes)),
+        Some(_) => Err(ShapeProblem::Rank { wanted, or_more: false }.into()),
+    }
+}
+
+pub fn at_least(input: Option<&[Size]>, wanted: usize) -> Inferred<&[Size]> {
+    Some(input.known()?).filter(|sizes| sizes.len() >= wanted).ok_or(ShapeProblem::Rank { wanted, or_more: true }.into())
+}
+
+/// For a layer that gives one tensor. `None` if the layer is not one of those.
+pub fn single_output(call: &Call<'_, '_>) -> Option<Inferred> {
+    let same = || call.input().map(Sizes::from_slice).known();
+    let kind = call.settings.kind;
+    let family = kind.trim_end_matches("Transpose").trim_end_matches(['1', '2', '3', 'D']);
+    Some(match family {
+        "Conv" | "SeparableConv" | "DepthwiseConv" | "AtrousConvolution" | "LocallyConnected" => {
+            windows::convolution(call)
+        }
+        "BatchNormalization" | "SyncBatchNormalization" | "LayerNormalization" | "GroupNormalization" => {
+            normalization(call)
+        }
+        "Dense" => dense(call),
+        "MaxPooling" | "AveragePooling" => windows::pooling(call),
+        "GlobalMaxPooling" | "GlobalAveragePooling" => windows::global_pooling(call),
+        "AdaptiveMaxPooling" | "AdaptiveAveragePooling" => windows::adaptive_pooling(call),
+        "UpSampling" => windows::upsampling(call),
+        "ZeroPadding" => windows::padding(call),
+        "Cropping" => windows::cropping(call),
+        "Resizing" | "CenterCrop" | "RandomCrop" if call.input().is_some() => windows::fixed_size(call),
+        "Add" | "Subtract" | "Multiply" | "Average" | "Maximum" | "Minimum" => merges::elementwise(call),
+        "Concatenate" => merges::concatenate(call),
+        "Dot" => merges::dot(call),
+        "Merge" => merges::by_mode(call),
+        "Flatten" => flatten(call),
+        "Reshape" => reshape(call),
+        "Permute" => permute(call),
+        "RepeatVector" => ranked(call.input(), 2).and_then(|rows| sizes::insert(&rows, 1, call.settings.size("n"))),
+        "Embedding" => embedding(call),
+        "Highway" => ranked(call.input(), 2),
+        "MaxoutDense" => ranked(call.input(), 2).map(|rows| with_last(&rows, call.settings.units())),
+        "TimeDistributedDense" => ranked(call.input(), 3).map(|steps| with_last(&steps, call.settings.units())),
+        "SpatialDropout" => call.settings.spatial_rank().known().and_then(|rank| ranked(call.input(), rank + 2)),
+        "PReLU" => same().and_then(|sizes| prelu_weights(call).map(|_| sizes)),
+        "Rescaling" if ["scale", "offset"].iter().all(|name| call.settings.get(name).is_none_or(is_scalar)) => same(),
+        // Some of these also take a list or a dict of tensors.
+        _ if SHAPE_KEEPING.contains(&kind) && (call.input().is_some() || !takes_structures(kind)) => same(),
+        _ => return None,
+    })
+}
+
+fn is_scalar(value: Value<'_>) -> bool {
+    value.number().is_some()
+}
+
+pub fn takes_structures(kind: &str) -> bool {
+    matches!(kind, "Identity" | "Resizing" | "CenterCrop" | "Pipeline" | "MixUp" | "CutMix")
+        || ["Rand", "Layer", "Cell", "RNN", "Attention", "Wrapper"].iter().any(|part| kind.contains(part))
+}
+
+fn dense(call: &Call<'_, '_>) -> Inferred {
+    let input = at_least(call.input(), 2)?;
+    call.weighted_size(input, input.len() - 1)?;
+    Ok(with_last(input, call.settings.units()))
+}
+
+/// The sizes of the axes that a normalization layer has weights for.
+pub fn normalized_sizes(call: &Call<'_, '_>) -> Inferred {
+    let input = call.input().known()?;
+    let axes = numbers(call.settings.get("axis").unwrap_or(Value::Int(-1))).known()?;
+    axes.iter().map(|axis| call.weighted_size(input, axis_in(*axis, input.len())?)).collect()
+}
+
+fn normalization(call: &Call<'_, '_>) -> Inferred {
+    let (settings, input) = (call.settings, call.input().known()?);
+    let has_weights = settings.kind != "LayerNormalization" || settings.flag("scale", true) == Some(true);
+    match normalized_sizes(call) {
+        Err(Stop::Fault(problem)) if has_weights => return Err(problem.into()),
+        Ok(sizes) if settings.kind == "GroupNormalization" => {
+            if let ([Size::Known(channels)], Some(parts @ 1..)) = (sizes.as_slice(), settings.number("groups", 32))
+                && channels % parts != 0
+            {
+                let axis = axis_in(settings.number("axis", -1).known()?, input.len())?;
+                return Err(ShapeProblem::Indivisible { axis, parts }.into());
+            }
+        }
+        _ => {}
+    }
+    Ok(Sizes::from_slice(input))
+}
+
+pub fn prelu_weights(call: &Call<'_, '_>) -> Inferred<Size> {
+    let input = call.input().known()?;
+    let Some(shared) = call.settings.get("shared_axes").map_or(Some(SmallVec::new()), numbers) else {
+        return Ok(Size::Unknown);
+    };
+    if shared.iter().any(|axis| *axis < 1) {
+        return Ok(Size::Unknown);
+    }
+    let own = (1..input.len()).filter(|axis| !shared.contains(&(*axis as i64)));
+    Ok(product(&own.map(|axis| call.weighted_size(input, axis)).collect::<Inferred>()?))
+}
+
+fn flatten(call: &Call<'_, '_>) -> Inferred {
+    let Some(input) = call.input() else { return Ok(unknown_sizes(2)) };
+    let is_standalone = call.settings.layer.flavor == Flavor::Standalone;
+    if is_standalone {
+        at_least(Some(input), 3)?;
+    }
+    let (batch, rest) = input.split_first().known()?;
+    match rest.iter().position(|size| *size == Size::Dynamic) {
+        Some(axis) if is_standalone => Err(ShapeProblem::OpenSize { axis: axis + 1 }.into()),
+        _ => Ok(Sizes::from_slice(&[*batch, product(rest)])),
+    }
+}
+
+fn reshape(call: &Call<'_, '_>) -> Inferred {
+    let target = call.settings.get("target_shape").filter(|target| target.items().is_some());
+    let (batch, rest) = call.input().and_then(<[_]>::split_first).unzip();
+    let sizes = sizes::reshape(rest, target.and_then(sizes::requested).known()?)?;
+    sizes::insert(&sizes, 0, batch.copied().unwrap_or(Size::Unknown))
+}
+
+fn permute(call: &Call<'_, '_>) -> Inferred {
+    let mut order = call.settings.get("dims").and_then(numbers).known()?;
+    order.insert(0, 0);
+    sizes::permute(&ranked(call.input(), order.len())?, &order)
+}
+
+fn embedding(call: &Call<'_, '_>) -> Inferred {
+    let settings = call.settings;
+    let mut sizes = Sizes::from_slice(call.input().known()?);
+    if settings.layer.flavor == Flavor::Standalone {
+        match (settings.get("input_length").map(Value::int), sizes.as_mut_slice()) {
+            (None, [_, _]) => {}
+            (None, _) if settings.generation() > Generation::V1 => {}
+            (Some(Some(wanted)), [_, Size::Known(length)]) if wanted != *length => {
+                let problem = ShapeProblem::OtherSize { axis: 1, wanted };
+                return Err(if settings.generation() > Generation::V1 { problem.into() } else { Stop::Unknown });
+            }
+            (Some(wanted), [_, length]) => *length = Size::of(wanted),
+            _ => return Err(Stop::Unknown),
+        }
+    }
+    sizes::insert(&sizes, -1, settings.size("output_dim"))
+}
