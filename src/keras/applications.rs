@@ -21,7 +21,8 @@ const STRIDE: i64 = 32;
 const PLAIN_ARGUMENTS: &str =
     "include_top weights input_tensor input_shape pooling classes classifier_activation name dropout dropout_rate";
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| serde_json::from_str(include_str!("applications.json")).unwrap_or_default());
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| serde_json::from_str(include_str!("applications.json")).unwrap_or_default());
 
 #[derive(Default, Deserialize)]
 #[serde(bound(deserialize = "'de: 'static"))]
@@ -43,6 +44,8 @@ struct Row {
     /// The default side of the image with the top, and without it.
     side: Option<i64>,
     open_side: Option<i64>,
+    /// The side of the last feature map, for `open_side`.
+    open_map: Option<i64>,
     smallest: i64,
     /// A side becomes `(side + offset) / STRIDE`: in a model made for any size, and in one made for that size.
     offsets: [Option<i64>; 2],
@@ -84,6 +87,9 @@ impl Application {
         let is_sized = self.image[..2].iter().all(|side| side.number().is_some());
         let offset = match self.row.offsets {
             _ if !self.is_as_probed => None,
+            [None, None] if side.number() == self.row.open_side && side != Size::Dynamic => {
+                return Size::of(self.row.open_map);
+            }
             [open, sized] if open == sized => open,
             [_, sized] if is_sized && side == made_for => sized,
             [open, _] if self.image[..2] == [Size::Dynamic; 2] => open,
@@ -100,7 +106,9 @@ impl Application {
             Head::Top(classes) => Some(vec![batch, classes]),
             Head::Pooling => Some(vec![batch, channels]),
             Head::None if self.row.channels.is_none() => None,
-            Head::None => Some(vec![batch, self.side(height, self.image[0]), self.side(width, self.image[1]), channels]),
+            Head::None => {
+                Some(vec![batch, self.side(height, self.image[0]), self.side(width, self.image[1]), channels])
+            }
             Head::Unknown => None,
         }
     }
@@ -127,7 +135,8 @@ impl Application {
 fn row_of(function: Symbol) -> Option<&'static Row> {
     let (name, generation) = (function.id().rsplit('.').next()?, function.generation());
     let is_separate = generation == Generation::V2_2 && function.package() != Package::Keras;
-    let is_it = |row: &&Row| row.function == name && row.generation == generation.label() && row.is_separate == is_separate;
+    let is_it =
+        |row: &&Row| row.function == name && row.generation == generation.label() && row.is_separate == is_separate;
     TABLE.models.iter().find(is_it)
 }
 
@@ -171,13 +180,20 @@ impl<'a> Machine<'a> {
                     _ => value.number() == Some(1.0),
                 })
         };
-        let is_plain = row.parameters.split(' ').all(is_usual) && args.keywords().all(|(name, _)| is_usual(name.as_str()));
+        let is_plain =
+            row.parameters.split(' ').all(is_usual) && args.keywords().all(|(name, _)| is_usual(name.as_str()));
         let is_as_probed = self.library.version.is_probed() || model.class.generation() > Generation::V2_2;
         let application = Application { row, head, image, is_plain, is_as_probed };
         let is_too_small = image[..2].iter().any(|side| side.number().is_some_and(|side| side < row.smallest));
         let is_refused = is_too_small && given("input_tensor").is_none();
         if is_refused {
-            self.shape_fault(row.function, None, ShapeProblem::TooSmall { smallest: row.smallest }, &[input.value()], at);
+            self.shape_fault(
+                row.function,
+                None,
+                ShapeProblem::TooSmall { smallest: row.smallest },
+                &[input.value()],
+                at,
+            );
         }
         let shape = self.kept_shape(application.output(input.sure_sizes()).filter(|_| !is_too_small).as_deref());
         // An operation whose other operands are unknown stands for the layers in between.
@@ -208,7 +224,10 @@ impl<'a> Machine<'a> {
         let mut input = self.fresh(Kind::Symbolic, model.flavor, Shape::Unknown, at);
         match given {
             Some(unknown) => self.escape(unknown),
-            None => (input.source, input.shape, input.dtype) = (Source::Input, asked.into(), dtype_of(self.library.floatx.get())),
+            None => {
+                (input.source, input.shape, input.dtype) =
+                    (Source::Input, asked.into(), dtype_of(self.library.floatx.get()))
+            }
         }
         let input = self.heap.alloc(input);
         (given.map_or(input.value(), |_| Value::LOST), input)

@@ -92,7 +92,9 @@ fn label_mend(labels: &Shaped, output: &Shaped, loss: LossKind) -> &'static str 
         LossKind::Categorical if is_one_column => {
             "for class numbers use `sparse_categorical_crossentropy`, or convert them with `to_categorical`"
         }
-        LossKind::Sparse if labels.sizes.last() == output.sizes.last() => "for one-hot labels use `categorical_crossentropy`",
+        LossKind::Sparse if labels.sizes.last() == output.sizes.last() => {
+            "for one-hot labels use `categorical_crossentropy`"
+        }
         LossKind::Binary if is_one_column => "use one unit with a sigmoid, or `sparse_categorical_crossentropy`",
         LossKind::Sparse => "give one class number for each position of the output",
         _ => "give the last layer as many units as the labels have columns",

@@ -58,16 +58,24 @@ fn complaint(mismatch: &ShapeMismatch) -> String {
             let least = if *or_more { "at least " } else { "" };
             format!("needs {least}{}, counting the batch, but gets {first}", counted(wanted, "axis", "axes"))
         }
-        ShapeProblem::Shrinks { axis, needed } => format!("needs a size of {needed} or more on axis {axis}, but gets {first}"),
+        ShapeProblem::Shrinks { axis, needed } => {
+            format!("needs a size of {needed} or more on axis {axis}, but gets {first}")
+        }
         ShapeProblem::Broadcast(_) => format!("cannot combine {first} with {second}"),
         ShapeProblem::Join(_) => format!("cannot join {first} with {second}"),
         ShapeProblem::Product(_) => format!("cannot multiply {first} by {second}"),
-        ShapeProblem::Reshape { target, count } => format!("cannot fit the {count} values of {first} into {}", Sizes(target)),
+        ShapeProblem::Reshape { target, count } => {
+            format!("cannot fit the {count} values of {first} into {}", Sizes(target))
+        }
         ShapeProblem::OpenSize { axis } => format!("needs a fixed size on axis {axis}, but gets {first}"),
-        ShapeProblem::Indivisible { axis, parts } => format!("cannot divide axis {axis} of {first} into {parts} equal parts"),
+        ShapeProblem::Indivisible { axis, parts } => {
+            format!("cannot divide axis {axis} of {first} into {parts} equal parts")
+        }
         ShapeProblem::OtherSize { axis, wanted } => format!("is set up for {wanted} on axis {axis}, but gets {first}"),
         ShapeProblem::NoSuchAxis(axis) => format!("is given axis {axis}, which {first} does not have"),
-        ShapeProblem::TooSmall { smallest } => format!("needs images of at least {smallest} by {smallest}, but gets {first}"),
+        ShapeProblem::TooSmall { smallest } => {
+            format!("needs images of at least {smallest} by {smallest}, but gets {first}")
+        }
         ShapeProblem::StateCount { wanted, given } => {
             format!("needs {}, but gets {given}", counted(wanted, "initial state", "initial states"))
         }
@@ -93,12 +101,16 @@ fn mend(fact: &Fact, mismatch: &ShapeMismatch) -> Option<String> {
         }
         ShapeProblem::OpenSize { .. } => "give this axis a size in the input's shape",
         ShapeProblem::OtherSize { .. } if mismatch.by == "Embedding" => "leave out `input_length`",
-        ShapeProblem::OtherSize { .. } => "a layer keeps the weights of its first call: make a second layer for this one",
+        ShapeProblem::OtherSize { .. } => {
+            "a layer keeps the weights of its first call: make a second layer for this one"
+        }
         ShapeProblem::TooSmall { .. } => "resize the images, and give that size as `input_shape`",
         ShapeProblem::StateCount { .. } | ShapeProblem::Unpacked { .. } if !mismatch.by.contains("Attention") => {
             "an LSTM has two states and a GRU one; `Bidirectional` has those of both directions, the forward ones first"
         }
-        ShapeProblem::StateSize { .. } => "give the layer as many units as the state has, or pass the state through a `Dense`",
+        ShapeProblem::StateSize { .. } => {
+            "give the layer as many units as the state has, or pass the state through a `Dense`"
+        }
         _ => return None,
     };
     Some(help.to_owned())
@@ -106,7 +118,9 @@ fn mend(fact: &Fact, mismatch: &ShapeMismatch) -> Option<String> {
 
 fn rank_mend(input: &Shaped, wanted: usize) -> &'static str {
     match input.sizes.len() {
-        rank if rank + 1 == wanted && input.is_last_step => "give the recurrent layer before it `return_sequences=True`",
+        rank if rank + 1 == wanted && input.is_last_step => {
+            "give the recurrent layer before it `return_sequences=True`"
+        }
         rank if rank == wanted + 1 && input.origin.is_none() => {
             "an input's shape is that of one sample: leave out the number of samples, as in `x.shape[1:]`"
         }

@@ -1,14 +1,18 @@
 """Builds each model of keras.applications without weights, and writes one line of JSON about it.
 
-Usage: python probe_applications.py PACKAGE OUT.jsonl     (Python 2.7 and 3; PACKAGE is keras or tensorflow.keras)
+Usage: python probe_applications.py PACKAGE OUT.jsonl [MODEL...]     (Python 2.7 and 3)
+
+PACKAGE is keras or tensorflow.keras. Models that the file already has are skipped.
 """
 import importlib
 import inspect
 import json
+import os
 import re
 import sys
 
 import numpy
+import tensorflow
 
 try:
     from typing import Any  # noqa: F401
@@ -59,7 +63,11 @@ def offset_of(model):
 
     def sides(height, width):
         # type: (int, int) -> list
-        return [int(size) for size in list(compute((1, height, width, 3)))[1:3]]
+        try:
+            shape = compute((1, height, width, 3))
+        except NotImplementedError:
+            shape = model(keras.Input((height, width, 3))).shape
+        return [int(size) for size in list(shape)[1:3]]
 
     low, high = SIDE, SIDE + STRIDE
     before, after = sides(low, low + 1)
@@ -99,7 +107,8 @@ def looks_numbered(layer):
 def describe(name):
     # type: (str) -> dict
     headless, whole = build(name, include_top=False), build(name)
-    offset = offset_of(headless)
+    # NASNet pads its branches for one size, and takes no other.
+    offset = None if name.startswith("NASNet") else offset_of(headless)
     names = [layer.name for layer in headless.layers]
     # A name that Keras numbers by itself differs between two builds.
     fixed = set(names) & set(layer.name for layer in whole.layers)
@@ -113,6 +122,7 @@ def describe(name):
         "names": [headless.name, whole.name],
         "side": whole.input_shape[1],
         "open_side": headless.input_shape[1],
+        "open_map": headless.output_shape[1],
         "smallest": smallest_side(name),
         "offsets": [offset, sized_offset_of(name, headless, offset)],
         "channels": headless.output_shape[-1] if len(headless.output_shape) == 4 else None,
@@ -128,8 +138,16 @@ def describe(name):
 def main():
     # type: () -> None
     names = [name for name in dir(applications) if name[0].isupper() and callable(getattr(applications, name))]
-    with open(sys.argv[2], "w") as out:
-        for name in sorted(names, key=lambda name: (name.startswith(("RegNet", "ResNetRS")), name)):
+    done = set()  # type: set
+    if os.path.exists(sys.argv[2]):
+        with open(sys.argv[2]) as earlier:
+            done = set(json.loads(line)["function"] for line in earlier)
+    # Drawing the weights takes longer than all the rest.
+    scaling = getattr(getattr(keras, "initializers", None), "VarianceScaling", None)
+    if scaling and not hasattr(keras, "StatelessScope"):
+        scaling.__call__ = lambda self, shape, *args, **options: tensorflow.zeros(shape)
+    with open(sys.argv[2], "a") as out:
+        for name in [name for name in sys.argv[3:] or names if name in names and name not in done]:
             try:
                 out.write(json.dumps(describe(name)) + "\n")
             except Exception as error:

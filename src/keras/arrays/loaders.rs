@@ -34,7 +34,12 @@ fn data_set(name: &str) -> Option<DataSet> {
 
 impl<'a> Machine<'a> {
     /// A function of Keras that gives arrays.
-    pub(in crate::keras) fn array_function(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
+    pub(in crate::keras) fn array_function(
+        &mut self,
+        function: Symbol,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Option<Value<'a>> {
         let id = function.id();
         if let Some(name) = id.strip_prefix("datasets.").and_then(|rest| rest.strip_suffix(".load_data")) {
             return self.load_data(function, name, args, at);
@@ -55,7 +60,10 @@ impl<'a> Machine<'a> {
             "pad_sequences" => {
                 let sequences = args.at(0)?;
                 let rows = match sequences.sequence() {
-                    Some(rows) => rows.iter().all(|row| sizes_of(*row).is_some_and(|row| row.len() == 1)).then(|| Size::Known(rows.len() as i64))?,
+                    Some(rows) => rows
+                        .iter()
+                        .all(|row| sizes_of(*row).is_some_and(|row| row.len() == 1))
+                        .then(|| Size::Known(rows.len() as i64))?,
                     None => *sequences.array()?.sizes().filter(|sizes| sizes.len() < 3)?.first()?,
                 };
                 Sizes::from_slice(&[rows, Size::of(second("maxlen").and_then(Value::int))])
@@ -96,8 +104,11 @@ impl<'a> Machine<'a> {
             };
             let (train, test) = match (given("train_size"), given("test_size")) {
                 (Some(train), Some(test)) => (share(train, f64::floor)?, share(test, f64::ceil)?),
-                (Some(train), None) => share(train, f64::floor).and_then(|train| Some((train, rows.checked_sub(train)?)))?,
-                (None, test) => share(test.unwrap_or(Value::Float(0.25)), f64::ceil).and_then(|test| Some((rows.checked_sub(test)?, test)))?,
+                (Some(train), None) => {
+                    share(train, f64::floor).and_then(|train| Some((train, rows.checked_sub(train)?)))?
+                }
+                (None, test) => share(test.unwrap_or(Value::Float(0.25)), f64::ceil)
+                    .and_then(|test| Some((rows.checked_sub(test)?, test)))?,
             };
             Some([train, test])
         };

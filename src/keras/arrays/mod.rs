@@ -94,7 +94,13 @@ impl<'a> Machine<'a> {
         Value::LOST
     }
 
-    pub(super) fn array_method(&mut self, array: &'a Array<'a>, name: &str, args: Args<'a>, at: Place<'a>) -> Value<'a> {
+    pub(super) fn array_method(
+        &mut self,
+        array: &'a Array<'a>,
+        name: &str,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Value<'a> {
         if name == "astype" {
             let cast = Array::new(self.kept_shape(array.sizes()), args.get(0, "dtype").and_then(dtype_of), at);
             return self.array(Array { may_be_scalar: array.may_be_scalar, ..cast });

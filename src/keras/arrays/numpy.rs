@@ -11,7 +11,8 @@ use crate::keras::{Args, Machine, Value};
 /// What stands for a generator of random numbers, whose methods are like the module's functions.
 const GENERATOR: &str = "numpy.random.Generator";
 /// The functions that only move items about.
-const REARRANGING: &[&str] = &["reshape", "transpose", "swapaxes", "squeeze", "expand_dims", "flatten", "ravel", "copy"];
+const REARRANGING: &[&str] =
+    &["reshape", "transpose", "swapaxes", "squeeze", "expand_dims", "flatten", "ravel", "copy"];
 
 /// The dtype of nested lists of numbers.
 pub fn literal_dtype(value: Value<'_>) -> Option<&'static str> {
@@ -39,7 +40,12 @@ fn asked(shape: Value<'_>) -> Option<Sizes> {
 
 impl<'a> Machine<'a> {
     /// A function of NumPy, scikit-learn or another package, given no tensor that lacks a value.
-    pub(in crate::keras) fn call_array_library(&mut self, path: &str, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
+    pub(in crate::keras) fn call_array_library(
+        &mut self,
+        path: &str,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Option<Value<'a>> {
         if path.starts_with("sklearn.") && path.ends_with(".train_test_split") {
             return self.train_test_split(args, at);
         }

@@ -41,7 +41,12 @@ pub struct Outcome<'a> {
 
 impl<'a> Machine<'a> {
     /// For a built-in layer that is no model and no Lambda.
-    pub(in crate::keras) fn layer_outputs(&mut self, layer: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) -> Outputs<'a> {
+    pub(in crate::keras) fn layer_outputs(
+        &mut self,
+        layer: &'a Layer<'a>,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Outputs<'a> {
         let (values, listed) = operands_of(args);
         let operands: Inputs<'a> = values.iter().map(|value| held_sizes(*value)).collect();
         let settings = self.settings(layer);
@@ -75,10 +80,9 @@ impl<'a> Machine<'a> {
                 let both = if is_multi_head { merges::multi_head(call) } else { merges::attention(call) };
                 self.outcome(both.map(SmallVec::from_iter), 1 + usize::from(has_scores))
             }
-            kind if matches!(kind, "RNN" | "Bidirectional") || state_count(kind).is_some() => {
-                self.with_recurrence(settings, |recurrence| self.recurrent(recurrence, call))
-                    .unwrap_or(unknown(Outputs::Unknown))
-            }
+            kind if matches!(kind, "RNN" | "Bidirectional") || state_count(kind).is_some() => self
+                .with_recurrence(settings, |recurrence| self.recurrent(recurrence, call))
+                .unwrap_or(unknown(Outputs::Unknown)),
             kind if layers::takes_structures(kind) => unknown(Outputs::Unknown),
             _ => unknown(Outputs::One(Shape::Unknown)),
         }
@@ -92,7 +96,8 @@ impl<'a> Machine<'a> {
             Err(Stop::Fault(problem)) => (SmallVec::new(), Some(problem)),
         };
         let shape = |n: usize| self.kept_shape(shapes.get(n).and_then(Option::as_deref));
-        let outputs = if count == 1 { Outputs::One(shape(0)) } else { Outputs::Several((0..count).map(shape).collect()) };
+        let outputs =
+            if count == 1 { Outputs::One(shape(0)) } else { Outputs::Several((0..count).map(shape).collect()) };
         Outcome { outputs, problem }
     }
 
@@ -147,7 +152,9 @@ impl<'a> Machine<'a> {
                 || activation.symbol().is_some_and(|function| function.id().ends_with(".softmax"))
         };
         let width = match settings.kind {
-            "Softmax" if settings.number("axis", -1) == Some(-1) => call.input().and_then(|input| input.last().copied()),
+            "Softmax" if settings.number("axis", -1) == Some(-1) => {
+                call.input().and_then(|input| input.last().copied())
+            }
             _ if !settings.get("activation").is_some_and(is_softmax) => return,
             "Activation" => call.input().and_then(|input| input.last().copied()),
             "Dense" => Some(settings.units()),
@@ -160,7 +167,11 @@ impl<'a> Machine<'a> {
             let source = input.and_then(Value::tensor).filter(|_| matches!(settings.kind, "Softmax" | "Activation"));
             let fact = SoftmaxOfOne { unit_at: source.map(|tensor| tensor.made_at.location()) };
             let is_inside = at.key().0 == settings.layer.made_at.key().0;
-            self.note(if is_inside { settings.layer.made_at } else { at }, Basis::Likelihood, FactKind::SoftmaxOfOne(fact));
+            self.note(
+                if is_inside { settings.layer.made_at } else { at },
+                Basis::Likelihood,
+                FactKind::SoftmaxOfOne(fact),
+            );
         }
     }
 }

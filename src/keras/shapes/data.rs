@@ -85,7 +85,8 @@ impl<'a> Machine<'a> {
         at: Place<'a>,
     ) -> Option<()> {
         let graph = model.graph().filter(|_| !model.overrides("call"));
-        let inputs = graph.and_then(|graph| self.by_input(graph, x)).or_else(|| arrays_in(x).filter(|all| all.len() == 1));
+        let inputs =
+            graph.and_then(|graph| self.by_input(graph, x)).or_else(|| arrays_in(x).filter(|all| all.len() == 1));
         let inputs = inputs.unwrap_or_else(|| vec![Value::LOST]);
         let outputs = self.outputs_for(model, &inputs, at)?;
         let labels = y.and_then(arrays_in).filter(|labels| labels.len() == outputs.len().max(1)).unwrap_or_default();
@@ -120,7 +121,9 @@ impl<'a> Machine<'a> {
         let batches: Vec<_> = data.iter().map(as_batch).collect();
         let mut given: Inputs<'_> = batches.iter().map(Option::as_deref).collect();
         let Some(graph) = model.graph().filter(|_| !model.overrides("call")) else {
-            let Outputs::One(shape) = self.through(model, given[0], Built::Perhaps).outputs else { return Some(vec![]) };
+            let Outputs::One(shape) = self.through(model, given[0], Built::Perhaps).outputs else {
+                return Some(vec![]);
+            };
             let last = model.sequence.get().sequence().and_then(|layers| layers.last()?.layer());
             let output = self.fresh(Kind::Symbolic, model.flavor, shape, last.unwrap_or(model).made_at);
             return Some(vec![self.keep(output)]);
@@ -154,13 +157,19 @@ impl<'a> Machine<'a> {
         at: Place<'a>,
     ) -> Value<'a> {
         let output = model.graph().and_then(|graph| graph.outputs.tensor()).filter(|output| output.is_one());
-        let Some(output) = output.filter(|_| method == "predict" && model.instance.is_none()) else { return Value::LOST };
+        let Some(output) = output.filter(|_| method == "predict" && model.instance.is_none()) else {
+            return Value::LOST;
+        };
         let is_plain = matches!(output.source, Source::Layer(node) if node.layer.makes_weights());
-        let count = arrays_in(data).and_then(|arrays| rows(arrays[0])).filter(|_| is_plain && !at.text().contains("steps"));
+        let count =
+            arrays_in(data).and_then(|arrays| rows(arrays[0])).filter(|_| is_plain && !at.text().contains("steps"));
         let sizes = output.sure_sizes().and_then(|sizes| sizes.get(1..)).filter(|_| is_plain);
         let sizes: Option<Sizes> = sizes.map(|rest| {
             let is_fixed = |axis: usize| axis + 1 == rest.len() || !model.is_sequential();
-            let kept = rest.iter().enumerate().map(|(axis, size)| if is_fixed(axis) { size.loosened() } else { Size::Unknown });
+            let kept = rest
+                .iter()
+                .enumerate()
+                .map(|(axis, size)| if is_fixed(axis) { size.loosened() } else { Size::Unknown });
             [Size::of(count)].into_iter().chain(kept).collect()
         });
         match self.kept_shape(sizes.as_deref()) {

@@ -15,7 +15,12 @@ use crate::version::Generation;
 const MOST_PARTS: i64 = 64;
 
 impl<'a> Machine<'a> {
-    pub(in crate::keras) fn function_outputs(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Outputs<'a> {
+    pub(in crate::keras) fn function_outputs(
+        &mut self,
+        function: Symbol,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Outputs<'a> {
         let Some((module, name)) = function.id().rsplit_once('.') else { return Outputs::Unknown };
         let dialect = match module {
             "tf" | "tf.math" | "tf.nn" | "tf.linalg" | "tf.image" | "tf.random" => Dialect::TensorFlow,
@@ -63,7 +68,10 @@ impl<'a> Machine<'a> {
         };
         let part = |m: &Self, length: Size| {
             let sizes = input.clone().zip(axis).map(|(mut sizes, axis)| {
-                if operation.name == "split" { sizes[axis] = length } else { drop(sizes.remove(axis)) }
+                sizes[axis] = length;
+                if operation.name == "unstack" {
+                    sizes.remove(axis);
+                }
                 sizes
             });
             m.kept_shape(sizes.as_deref())
@@ -77,7 +85,12 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(in crate::keras) fn binary_shape(&mut self, op: BinaryOp, operands: [Value<'a>; 2], at: Place<'a>) -> Shape<'a> {
+    pub(in crate::keras) fn binary_shape(
+        &mut self,
+        op: BinaryOp,
+        operands: [Value<'a>; 2],
+        at: Place<'a>,
+    ) -> Shape<'a> {
         self.settled(operator(op, operands), "", &operands, at)
     }
 
@@ -93,7 +106,8 @@ impl<'a> Machine<'a> {
 
 pub fn operator(op: BinaryOp, operands: [Value<'_>; 2]) -> Inferred {
     let (a, b) = (sizes_of(operands[0]).known()?, sizes_of(operands[1]).known()?);
-    let by_formula = |side: &Value<'_>| side.tensor().is_some_and(|t| t.kind == Kind::Symbolic && t.flavor == Flavor::Keras3);
+    let by_formula =
+        |side: &Value<'_>| side.tensor().is_some_and(|t| t.kind == Kind::Symbolic && t.flavor == Flavor::Keras3);
     let mixed = if operands.iter().any(by_formula) { Mixed::Unsure } else { Mixed::TakesNumber };
     if op == BinaryOp::MatMult { sizes::matrix_product(&a, &b, mixed) } else { sizes::broadcast(&[&a, &b], mixed) }
 }
@@ -102,7 +116,9 @@ fn split_lengths(operation: &Operation<'_, '_>, whole: Size, axis: Option<usize>
     let how = operation.get(1, &["num_or_size_splits", "indices_or_sections"]).known()?;
     if let Some(parts) = how.int().filter(|parts| (1..=MOST_PARTS).contains(parts)) {
         return match (whole, axis) {
-            (Size::Known(size), Some(axis)) if size % parts != 0 => Err(ShapeProblem::Indivisible { axis, parts }.into()),
+            (Size::Known(size), Some(axis)) if size % parts != 0 => {
+                Err(ShapeProblem::Indivisible { axis, parts }.into())
+            }
             _ => Ok(Sizes::from_elem(whole.map(|size| Some(size / parts)), parts as usize)),
         };
     }
@@ -110,7 +126,8 @@ fn split_lengths(operation: &Operation<'_, '_>, whole: Size, axis: Option<usize>
     if operation.dialect == Dialect::Ops {
         let cuts: Sizes = [Size::Known(0)].into_iter().chain(listed).chain([whole]).collect();
         let is_ordered = cuts.iter().map(|cut| cut.number()).is_sorted();
-        let length = |pair: &[Size]| if is_ordered { pair[1].combine(pair[0], i64::checked_sub) } else { Size::Unknown };
+        let length =
+            |pair: &[Size]| if is_ordered { pair[1].combine(pair[0], i64::checked_sub) } else { Size::Unknown };
         return Ok(cuts.windows(2).map(length).collect());
     }
     let given = listed.iter().filter(|size| **size != Size::Known(-1));

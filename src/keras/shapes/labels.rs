@@ -49,7 +49,13 @@ fn is_refused_by_standalone(loss: LossKind, labels: &[Size], output: &[Size]) ->
 }
 
 /// `None` if it depends on a size that is unknown.
-fn is_refused_by_loss(flavor: Flavor, loss: LossKind, is_exact: bool, labels: &[Size], output: &[Size]) -> Option<bool> {
+fn is_refused_by_loss(
+    flavor: Flavor,
+    loss: LossKind,
+    is_exact: bool,
+    labels: &[Size],
+    output: &[Size],
+) -> Option<bool> {
     let (mut labels, mut output) = (Sizes::from_slice(labels), Sizes::from_slice(output));
     let ends_in_one = |sizes: &[Size]| Some(sizes.last()?.number()? == 1);
     if labels.len() == 1 && output.len() == 2 {
@@ -73,7 +79,13 @@ fn is_refused_by_loss(flavor: Flavor, loss: LossKind, is_exact: bool, labels: &[
 
 impl<'a> Machine<'a> {
     /// For a model whose outputs are known only from tracing its `call`.
-    pub(in crate::keras) fn check_traced_labels(&mut self, model: &'a Layer<'a>, output: Value<'a>, args: Args<'a>, at: Place<'a>) {
+    pub(in crate::keras) fn check_traced_labels(
+        &mut self,
+        model: &'a Layer<'a>,
+        output: Value<'a>,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) {
         if let Some(labels) = args.get(1, "y").and_then(arrays_in).filter(|labels| labels.len() == 1)
             && model.overrides("call")
             && !handles_data_itself(model)
@@ -82,7 +94,13 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn check_labels(&mut self, model: &'a Layer<'a>, outputs: &[Value<'a>], labels: &[Value<'a>], at: Place<'a>) {
+    pub(super) fn check_labels(
+        &mut self,
+        model: &'a Layer<'a>,
+        outputs: &[Value<'a>],
+        labels: &[Value<'a>],
+        at: Place<'a>,
+    ) {
         let Some(compiled) = model.compiled().filter(|_| !model.has_escaped.get()) else { return };
         let Some(losses) = compiled.argument("loss") else { return };
         for (n, (output, labels)) in outputs.iter().zip(labels).enumerate() {
@@ -90,7 +108,8 @@ impl<'a> Machine<'a> {
                 Some(each) => each.get(n).copied().filter(|_| each.len() == outputs.len()),
                 None => Some(losses),
             };
-            if let Some(fact) = loss.and_then(|loss| self.label_fault(model, loss, [*output, *labels], compiled.at, at)) {
+            if let Some(fact) = loss.and_then(|loss| self.label_fault(model, loss, [*output, *labels], compiled.at, at))
+            {
                 return self.data_fault(fact, at);
             }
         }
@@ -127,7 +146,8 @@ impl<'a> Machine<'a> {
             let (labels, output) = shaped()?;
             return Some(DataMismatch::Labels { labels, output, loss: kind, compiled_at: compiled_at.location() });
         }
-        let largest = labels.array()?.largest.get().filter(|_| kind == LossKind::Sparse && !at.text().contains("steps"))?;
+        let largest =
+            labels.array()?.largest.get().filter(|_| kind == LossKind::Sparse && !at.text().contains("steps"))?;
         let (labels, output) = (largest >= wanted.last()?.number()?).then(shaped)??;
         Some(DataMismatch::LabelRange { labels, output, largest })
     }

@@ -100,7 +100,9 @@ pub fn ranked(input: Option<&[Size]>, wanted: usize) -> Inferred {
 }
 
 pub fn at_least(input: Option<&[Size]>, wanted: usize) -> Inferred<&[Size]> {
-    Some(input.known()?).filter(|sizes| sizes.len() >= wanted).ok_or(ShapeProblem::Rank { wanted, or_more: true }.into())
+    Some(input.known()?)
+        .filter(|sizes| sizes.len() >= wanted)
+        .ok_or(ShapeProblem::Rank { wanted, or_more: true }.into())
 }
 
 /// For a layer that gives one tensor. `None` if the layer is not one of those.

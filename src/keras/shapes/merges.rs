@@ -71,7 +71,11 @@ pub fn attention(call: &Call<'_, '_>) -> Inferred<[Option<Sizes>; 2]> {
 /// The shapes of the query, the value and the key.
 pub fn attended<'s>(call: &Call<'s, '_>) -> Inferred<[&'s [Size]; 3]> {
     let find = |position, name| {
-        let place = call.args.list.iter().position(|arg| call.args.find(position, name).is_some_and(|found| std::ptr::eq(found, arg)));
+        let place = call
+            .args
+            .list
+            .iter()
+            .position(|arg| call.args.find(position, name).is_some_and(|found| std::ptr::eq(found, arg)));
         place.filter(|place| !call.args.list[*place].value.is_none())
     };
     // Each argument before these must stand for one operand.

@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::Outputs;
 use super::calls::{Outcome, built_for, held_sizes, operands_of};
 use super::layers::{Built, Call, Inputs};
 use super::sizes::{Sizes, any_differ};
-use super::Outputs;
 use crate::interpret::Place;
 use crate::keras::facts::ShapeProblem;
 use crate::keras::graph::{Graph, Node};
@@ -113,7 +113,12 @@ impl<'a> Machine<'a> {
         Shape::Known(self.heap.collect(sizes.iter().enumerate().map(size)))
     }
 
-    pub(super) fn replay(&mut self, model: &'a Layer<'a>, graph: &'a Graph<'a>, given: &[Option<&[Size]>]) -> Replay<'a> {
+    pub(super) fn replay(
+        &mut self,
+        model: &'a Layer<'a>,
+        graph: &'a Graph<'a>,
+        given: &[Option<&[Size]>],
+    ) -> Replay<'a> {
         let mut replay = Replay::default();
         let is_rewired = model.attributes.get("outputs".into()).is_some();
         let inputs = ends(graph.inputs).filter(|inputs| inputs.len() == given.len() && !is_rewired);
@@ -132,7 +137,8 @@ impl<'a> Machine<'a> {
             if is_refused(model, graph, input, given, wired) {
                 return Replay { refused: Some(operand), ..Replay::default() };
             }
-            let given = if model.flavor == Flavor::Standalone { Sizes::from_slice(given) } else { conformed(given, wired) };
+            let given =
+                if model.flavor == Flavor::Standalone { Sizes::from_slice(given) } else { conformed(given, wired) };
             shortcut = shortcut.filter(|_| given.get(1..) == wired.get(1..));
             replay.shapes.insert(input.id, self.kept_shape(Some(&given)));
         }
@@ -143,7 +149,8 @@ impl<'a> Machine<'a> {
         let is_refused = self.walk(model, graph, &mut replay.shapes);
         self.library.shapes.depth -= 1;
         if is_refused {
-            let differs = |n: &usize| given[*n].zip(inputs[*n].sure_sizes()).is_some_and(|(a, b)| a.get(1..) != b.get(1..));
+            let differs =
+                |n: &usize| given[*n].zip(inputs[*n].sure_sizes()).is_some_and(|(a, b)| a.get(1..) != b.get(1..));
             return Replay { refused: (0..given.len()).find(differs), ..Replay::default() };
         }
         replay

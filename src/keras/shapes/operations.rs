@@ -88,7 +88,9 @@ impl<'a> Operation<'_, 'a> {
             "repeat" | "repeat_elements" => self.repeat(),
             "argmax" | "argmin" => self.position_of_extreme(),
             "one_hot" => self.one_hot(),
-            "ravel" | "flatten" => Ok(Sizes::from_slice(&[self.input().map_or(Size::Unknown, |all| sizes::product(&all))])),
+            "ravel" | "flatten" => {
+                Ok(Sizes::from_slice(&[self.input().map_or(Size::Unknown, |all| sizes::product(&all))]))
+            }
             "clip" | "clip_by_value" => self.broadcast(self.args.values().take(3)),
             "zeros_like" | "ones_like" if self.args.option("shape").is_none() => self.input(),
             "where" if self.args.positional().len() == 3 && is_numpy_like => self.broadcast(self.args.values()),

@@ -49,7 +49,8 @@ impl<'a> Machine<'a> {
         let renamed = |(name, value): (&'static str, _)| {
             (OLD_NAMES.iter().find(|(old, _)| *old == name).map_or(name, |(_, new)| *new), value)
         };
-        let given = positional.chain(args.keywords().map(|(name, value)| (name.as_str(), value))).map(renamed).collect();
+        let given =
+            positional.chain(args.keywords().map(|(name, value)| (name.as_str(), value))).map(renamed).collect();
         let mut settings = Settings { layer, kind, given, default_format: self.library.data_format.get() };
         settings.read_kernel_by_sides();
         settings
@@ -143,7 +144,8 @@ impl<'a> Settings<'a> {
     }
 
     pub fn kernel(&self) -> Option<PerAxis> {
-        let sides: Option<PerAxis> = KERNEL_SIDES.iter().filter_map(|name| self.written(name)).map(Value::int).collect();
+        let sides: Option<PerAxis> =
+            KERNEL_SIDES.iter().filter_map(|name| self.written(name)).map(Value::int).collect();
         let is_whole = |sides: &PerAxis| {
             Some(sides.len()) == self.spatial_rank() && sides.iter().all(|side| (1..1 << 24).contains(side))
         };

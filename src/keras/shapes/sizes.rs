@@ -237,7 +237,7 @@ pub fn subscript(sizes: &[Size], index: Value<'_>) -> Option<Sizes> {
         match part {
             Value::None => result.push(Size::Known(1)),
             Value::Ellipsis => result.extend(rest.by_ref().take(skipped.take()?)),
-            Value::Int(_) => drop(rest.next()),
+            Value::Int(_) => _ = rest.next(),
             Value::Slice(ends) if slice_span(ends, 1).is_some() => {
                 result.push(rest.next()?.map(|size| Some(slice_span(ends, size)?.2)));
             }

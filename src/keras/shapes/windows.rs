@@ -44,7 +44,8 @@ struct Window {
 
 impl Window {
     fn new(settings: &Settings<'_>, extent: Option<PerAxis>, strides: Option<PerAxis>) -> Self {
-        let is = |name: &str| settings.get("padding").and_then(Value::str).is_some_and(|p| p.eq_ignore_ascii_case(name));
+        let is =
+            |name: &str| settings.get("padding").and_then(Value::str).is_some_and(|p| p.eq_ignore_ascii_case(name));
         let is_valid = settings.get("padding").is_none() || is("valid");
         Self { extent, strides, is_padded: (is_valid || is("same") || is("causal")).then_some(!is_valid) }
     }
