@@ -24,6 +24,22 @@ impl Generation {
         }
     }
 
+    /// The older ones from the nearest back, then the newer ones.
+    pub fn others(self) -> impl Iterator<Item = Self> {
+        let older = Self::ALL.into_iter().rev().filter(move |other| *other < self);
+        older.chain(Self::ALL.into_iter().filter(move |other| *other > self))
+    }
+
+    /// The TensorFlow release that the tables speak for.
+    pub fn probed_tensorflow(self) -> Release {
+        match self {
+            Self::V1 => (0, 12),
+            Self::V2_2 => (1, 15),
+            Self::V2_15 => (2, 15),
+            Self::V3 => (2, 22),
+        }
+    }
+
     /// The Keras release that the tables speak for.
     pub fn probed_release(self) -> Release {
         match self {

@@ -1,8 +1,10 @@
 //! Building and applying text edits.
 
 pub mod apply;
+pub mod arguments;
 pub mod containers;
 mod imports;
+pub mod moved_names;
 mod names;
 pub mod raw_ops;
 pub mod script;

@@ -38,17 +38,21 @@ impl<'a, L: Library> Machine<'a, L> {
     /// Says that the current step raises. If the code catches that, the exception is sent on its way and this returns
     /// true. Otherwise it is a fault, and the interpreter carries on. An empty name is an exception of any type.
     pub fn is_caught(&mut self, exception: &str) -> bool {
-        let is_caught = self.catchers.iter().any(|catcher| match catcher {
-            Catcher::Handlers(handlers) => {
-                handlers.iter().find(|h| h.accepts(exception)).is_some_and(Handler::recovers)
-            }
-            Catcher::Anything => true,
-        });
+        let is_caught = self.would_catch(exception);
         self.note_outer_read();
         if is_caught {
             self.raising = Some(exception.into());
         }
         is_caught
+    }
+
+    pub fn would_catch(&self, exception: &str) -> bool {
+        self.catchers.iter().any(|catcher| match catcher {
+            Catcher::Handlers(handlers) => {
+                handlers.iter().find(|h| h.accepts(exception)).is_some_and(Handler::recovers)
+            }
+            Catcher::Anything => true,
+        })
     }
 
     /// Says that the current step may raise, so that the handlers around it may run.

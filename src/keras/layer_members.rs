@@ -60,6 +60,7 @@ impl<'a> Machine<'a> {
                     Object::Layer(layer).method(self, name)
                 }
                 _ if name == "__init__" || name == "__call__" => Object::Layer(layer).method(self, name),
+                Lookup::Missing if layer.given.is_open() && self.any_layer_has(layer.class, &name) => Value::LOST,
                 Lookup::Missing if !layer.has_escaped.get() || layer.instance.is_none() => {
                     self.missing_member(layer.class, layer.instance, name, at)
                 }

@@ -105,6 +105,7 @@ impl<'a> Machine<'a> {
 
     /// The input that the first layer of a Sequential asks for.
     fn implied_input(&mut self, layer: &'a Layer<'a>) -> Option<Value<'a>> {
+        self.check_first_layer(layer);
         let args = layer.args.get();
         let given = |name| args.keyword(name).filter(|value| !value.is_none());
         let batch = given("batch_size").map_or(Size::Dynamic, size_of);

@@ -73,6 +73,7 @@ const CONVENTIONAL_MODULES: &[&str] = &["layers", "models", "optimizers", "callb
 
 impl<'a> Machine<'a> {
     pub(super) fn library_package(&mut self, name: &str, _at: Place<'a>) -> Option<Value<'a>> {
+        self.library.may_have_registered |= super::usage::may_register_names(name);
         let root = api::root(self.library.generation(), name)?;
         if name == "tf_keras" {
             self.may_raise();

@@ -31,6 +31,8 @@ pub struct State<'a> {
     pub shapes: ShapeState,
     /// What the user's code has assigned to names in the library.
     pub patches: Vec<(Symbol, Ustr, Value<'a>)>,
+    /// Whether it imports a package that may have registered custom objects.
+    pub may_have_registered: bool,
     /// The attributes that it has set on any tensor.
     pub tensor_attributes: Vec<Ustr>,
     /// The `name=` of each `Input` that has one, by the tensor's id.
@@ -83,6 +85,7 @@ impl<'a> State<'a> {
             raw_sites: RawSites::default(),
             shapes: ShapeState::default(),
             patches: Vec::new(),
+            may_have_registered: false,
             tensor_attributes: Vec::new(),
             input_names: FxHashMap::default(),
             models: Vec::new(),

@@ -106,6 +106,7 @@ impl<'a> Machine<'a> {
             self.check_loss_gradient(session);
         }
         if stage != Stage::Predict {
+            self.check_compiled_identifiers(model);
             self.check_target_shapes(session, x);
         }
         self.may_raise();

@@ -1,13 +1,17 @@
 //! One file a rule: facts in, worded diagnostics out.
 
 pub mod about;
+mod bad_argument;
 mod captured_symbolic_tensor;
+mod data_mismatch;
 mod dynamic_size;
 mod frozen_randomness;
-mod data_mismatch;
+mod ignored_argument;
 pub mod internal_error;
 mod late_binding_lambda;
 mod layer_contract;
+mod library_names;
+mod missing_api;
 mod missing_tensor_member;
 mod numpy_on_tensor;
 mod py_func_advice;
@@ -25,6 +29,7 @@ mod symbolic_gradient;
 pub mod syntax_error;
 mod tensor_as_python_value;
 mod tensor_has_no_value;
+mod unknown_identifier;
 pub mod unreadable_file;
 mod untracked_weights;
 mod unused_layer;
@@ -46,13 +51,16 @@ pub struct Rule {
 }
 
 pub static RULES: &[&Rule] = &[
+    &bad_argument::RULE,
     &captured_symbolic_tensor::RULE,
     &dynamic_size::RULE,
     &frozen_randomness::RULE,
     &data_mismatch::RULE,
+    &ignored_argument::RULE,
     &internal_error::RULE,
     &late_binding_lambda::RULE,
     &layer_contract::RULE,
+    &missing_api::RULE,
     &missing_tensor_member::RULE,
     &numpy_on_tensor::RULE,
     &py_func_loses_shape::RULE,
@@ -67,6 +75,7 @@ pub static RULES: &[&Rule] = &[
     &syntax_error::RULE,
     &tensor_as_python_value::RULE,
     &tensor_has_no_value::RULE,
+    &unknown_identifier::RULE,
     &unreadable_file::RULE,
     &untracked_weights::RULE,
     &unused_layer::RULE,

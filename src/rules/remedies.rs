@@ -1,6 +1,6 @@
 //! Adds the fixes and help that need a file's syntax, which is parsed once for all its diagnostics.
 
-use super::{raw_tf_op, signature_not_dict};
+use super::{bad_argument, missing_api, raw_tf_op, signature_not_dict};
 use crate::diagnostic::Diagnostic;
 use crate::fix::script::Script;
 use crate::keras::facts::{Fact, FactKind};
@@ -11,10 +11,17 @@ pub type Found<'a> = (&'a Fact, Diagnostic);
 pub fn add(found: &mut [Found]) {
     found.sort_by(|(one, _), (other, _)| one.at.file.path.cmp(&other.at.file.path));
     for in_file in found.chunk_by_mut(|(one, _), (other, _)| one.at.file.path == other.at.file.path) {
-        let needs_syntax = |fact: &&Fact| matches!(fact.kind, FactKind::RawOp(_) | FactKind::WrongContainer(_));
+        let needs_syntax = |fact: &&Fact| {
+            matches!(
+                fact.kind,
+                FactKind::RawOp(_) | FactKind::WrongContainer(_) | FactKind::MissingApi(_) | FactKind::BadArgument(_)
+            )
+        };
         let Some(fact) = in_file.iter().map(|(fact, _)| *fact).find(needs_syntax) else { continue };
         let Ok(syntax) = parse(&fact.at.file) else { continue };
         let script = Script::new(&fact.at.file, &syntax);
+        bad_argument::remedy(&script, in_file);
+        missing_api::remedy(&script, in_file);
         raw_tf_op::remedy(&script, in_file);
         signature_not_dict::remedy(&script, in_file);
     }

@@ -39,7 +39,12 @@ def hides_keywords(runtime: Runtime, number: int) -> bool:
     """Keras 2.2 wraps its layers and models in adapters that take Keras 1's keywords."""
     rest = any(word.startswith("**") for word in runtime.nodes[number].get("parameters") or [])
     old = runtime.label == "2.2" and package(runtime, number) == "keras"
-    return rest or (old and bool(re.match(r"(layers\.[A-Z]\w*|Model(\.\w+_generator)?|.*\.(add_weight|get_updates))$", runtime.ids[number])))
+    return rest or (
+        old
+        and bool(
+            re.match(r"(layers\.[A-Z]\w*|Model(\.\w+_generator)?|.*\.(add_weight|get_updates))$", runtime.ids[number])
+        )
+    )
 
 
 def keyword_questions(runtime: Runtime, key_of: dict[int, str], everyone: list[Runtime]) -> Iterator[dict[str, Any]]:

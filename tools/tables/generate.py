@@ -53,7 +53,9 @@ def write(name: str, lines: Iterable[str]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("work", type=lambda path: Path(path).resolve(), help="a folder that keeps the runtimes' answers")
+    parser.add_argument(
+        "work", type=lambda path: Path(path).resolve(), help="a folder that keeps the runtimes' answers"
+    )
     parser.add_argument("--runtimes", type=Path, default=Path.home() / ".cache/keras-runtimes")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)

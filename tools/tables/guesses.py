@@ -72,7 +72,7 @@ BY_NAME = [
     (r"offset_\w+", [0]),
     (r"n|k|num|num_\w+|nb_\w+|depth|rep|repeats|shift|block_size|\w+_factor|target_\w+|\w+_length|\w+_step", [2, [2]]),
     (r"bias|mean|var|variance|offset|scale|beta|gamma", [VECTOR]),
-]
+]  # type: List[Any]
 
 
 def choices(name, tensor):

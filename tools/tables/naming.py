@@ -12,7 +12,7 @@ RENAMED_SECTIONS = {"backend": "K", "objectives": "losses", "initializations": "
 # Where an object is exported from several sections, the first of these names it.
 SECTIONS = ["K", "layers", "losses", "activations", "models", "utils", "metrics", "ops"]
 TOP_LEVEL = {"Input", "Model", "Sequential", "Functional", "KerasTensor"}
-MODEL_BASES = {"Model", "Network", "Container", "Functional", "Trainer", "TensorFlowTrainer"}
+MODEL_BASES = {"Model", "Network", "Container", "Functional", "Trainer", "BaseTrainer"}
 OWN_TO_SEQUENTIAL = {"__init__", "build", "call"}
 
 
@@ -57,7 +57,9 @@ class Runtime:
     def is_public(self, module: Node) -> bool:
         name = module["module"]
         if is_keras(module):
-            return bool(GENERATED_KERAS.match(name)) or (self.label in ("2.15", "3") and not re.search("src|python", name))
+            return bool(GENERATED_KERAS.match(name)) or (
+                self.label in ("2.15", "3") and not re.search("src|python", name)
+            )
         return not name.startswith("tensorflow.python")
 
     def find_paths(self) -> None:
@@ -126,7 +128,9 @@ class Namer:
             if in_keras and (is_keras(node) or not in_tensorflow):
                 runtime.ids[number] = self.settle(node, sorted(in_keras, key=lambda path: keras_rank(path, node)))
                 continue
-            ranked = sorted(in_tensorflow, key=lambda path: (".v1" in path, tensorflow_rank(short_tensorflow(path), node)))
+            ranked = sorted(
+                in_tensorflow, key=lambda path: (".v1" in path, tensorflow_rank(short_tensorflow(path), node))
+            )
             spellings = [short_tensorflow(path) for path in ranked]
             if ".v1" in ranked[0]:
                 version_1_only.append((number, spellings))

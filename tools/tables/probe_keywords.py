@@ -4,10 +4,11 @@ import functools
 import inspect
 import sys
 
-import keras
 import numpy as np
 import probing
 import tensorflow  # noqa: F401
+
+import keras
 
 if sys.version_info[0] >= 3:
     from typing import Any, Callable, Dict, List, Optional  # noqa: F401

@@ -5,10 +5,11 @@ import re
 import sys
 
 import guesses
-import keras
 import numpy as np
 import probing
 import tensorflow as tf
+
+import keras
 
 if sys.version_info[0] >= 3:
     from typing import Any, Dict, Iterable, List, Optional  # noqa: F401

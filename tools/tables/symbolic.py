@@ -20,7 +20,9 @@ HAS_EFFECTS = re.compile(
     re.IGNORECASE,
 )
 # These take names or whole models, for which a lone tensor is no fair test.
-NO_OPERATION = re.compile(r"K\.function|gradients$|\.(get|serialize|deserialize)$|_collection|_variable$|name_scope|as_dtype")
+NO_OPERATION = re.compile(
+    r"K\.function|gradients$|\.(get|serialize|deserialize)$|_collection|_variable$|name_scope|as_dtype"
+)
 # Needed, although old signatures give them a default.
 NEEDED = re.compile(r"(labels|logits|filter|strides|padding|ksizes|rates|true_fn|false_fn)=None")
 
@@ -62,7 +64,7 @@ def verdict(label: str, key: str, answer: dict[str, Any]) -> str | None:
 
 def tables(answers: dict[str, dict[str, Any]], keys: dict[str, set[str]]) -> Iterator[tuple[str, list[str]]]:
     """Each runtime's table. What a function returns is pooled over all of them."""
-    returns = defaultdict(set)
+    returns: dict[str, set[bool]] = defaultdict(set)
     for found in answers.values():
         for key, answer in found.items():
             returns[key.partition("#")[0]].update(one and not answer["takes_function"] for one in answer["one_tensor"])
@@ -71,4 +73,7 @@ def tables(answers: dict[str, dict[str, Any]], keys: dict[str, set[str]]) -> Ite
         for key, answer in found.items():
             groups[verdict(label, key, answer)].append(key)
         groups["tensor"] = [key for key in keys[label] if returns[key.partition("#")[0]] == {True}]
-        yield label, [line for mark in ("fails", "inspects", "tensor", "works") for line in key_lines(mark, groups[mark])]
+        yield (
+            label,
+            [line for mark in ("fails", "inspects", "tensor", "works") for line in key_lines(mark, groups[mark])],
+        )

@@ -14,8 +14,9 @@ import re
 import sys
 from collections import deque
 
-import keras
 import tensorflow
+
+import keras
 
 if sys.version_info[0] >= 3:
     from inspect import signature
@@ -62,7 +63,8 @@ def parameters(function, bound):
     for parameter in found:
         if parameter.kind == parameter.KEYWORD_ONLY and not any(word.startswith("*") for word in words):
             words.append("*")
-        word = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}.get(parameter.kind, "") + parameter.name
+        stars = {parameter.VAR_POSITIONAL: "*", parameter.VAR_KEYWORD: "**"}  # type: Dict[Any, str]
+        word = stars.get(parameter.kind, "") + parameter.name
         if parameter.default is not parameter.empty:
             default = " ".join(repr(parameter.default).split())
             word += "=" + ("..." if " at 0x" in default or default.startswith("{") else default)

@@ -3,6 +3,7 @@
 mod arguments;
 mod layout;
 mod paths;
+mod spelling;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use std::{fmt, iter};
 
 pub use arguments::Keyword;
 pub use paths::resolve;
+pub use spelling::nearest;
 
 use crate::version::Generation;
 

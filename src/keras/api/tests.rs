@@ -22,6 +22,8 @@ fn an_id_is_the_same_under_every_alias_and_generation() {
         (&Generation::ALL, "keras.layers.Input", "Input"),
         (&Generation::ALL, "keras.models.Model", "Model"),
         (&Generation::ALL, "keras.models.Model.save", "Model.save"),
+        (&Generation::ALL, "keras.models.Model.compile", "Model.compile"),
+        (&Generation::ALL, "keras.models.Model.predict", "Model.predict"),
         (&Generation::ALL, "keras.models.Sequential.fit", "Model.fit"),
         (&Generation::ALL, "keras.models.Sequential.add", "Sequential.add"),
         (&Generation::ALL, "keras.models.load_model", "models.load_model"),

@@ -4,6 +4,7 @@ mod export;
 mod raw_op;
 mod shapes;
 mod tensors;
+mod usage;
 
 use std::sync::Arc;
 
@@ -11,10 +12,11 @@ pub use export::*;
 pub use raw_op::*;
 pub use shapes::*;
 pub use tensors::*;
+pub use usage::*;
 
 use super::Flavor;
 use crate::source::Location;
-use crate::version::KerasVersion;
+use crate::version::{Generation, KerasVersion};
 
 pub struct Fact {
     pub at: Location,
@@ -52,6 +54,11 @@ pub enum FactKind {
     LayerContract(LayerContract),
 
     WrongContainer(WrongContainer),
+
+    MissingApi(MissingApi),
+    BadArgument(BadArgument),
+    IgnoredArgument(IgnoredArgument),
+    UnknownIdentifier(UnknownIdentifier),
 }
 
 impl FactKind {
@@ -74,6 +81,12 @@ impl FactKind {
             | Self::ForeignCall(ForeignCall { tensor, .. })
             | Self::PythonUse(PythonUse { tensor, .. })
             | Self::Captured(Captured { tensor, .. }) => Some(tensor.flavor),
+            Self::MissingApi(MissingApi { owner: symbol, .. })
+            | Self::BadArgument(BadArgument { callee: symbol, .. })
+            | Self::IgnoredArgument(IgnoredArgument { callee: symbol, .. })
+            | Self::UnknownIdentifier(UnknownIdentifier { callee: symbol, .. }) => {
+                (symbol.generation() == Generation::V2_15).then_some(Flavor::TfKeras)
+            }
             _ => None,
         }
     }

@@ -1,0 +1,71 @@
+//! Uses of the library that the version in force does not have.
+
+use ruff_text_size::TextRange;
+
+use crate::keras::api::Symbol;
+
+pub struct MissingApi {
+    /// The module or class that lacks the name.
+    pub owner: Symbol,
+    pub name: String,
+    pub access: Access,
+    /// What the name is on the nearest generation that has it.
+    pub elsewhere: Option<Symbol>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// `import owner.name`.
+    Module,
+    /// `from owner import name`.
+    Import,
+    Attribute,
+    /// An attribute of an object, whose class may be the user's own.
+    Member {
+        is_subclassed: bool,
+    },
+    /// The owner itself is called, and is a module, or a class that is left only to raise.
+    Call,
+}
+
+pub struct BadArgument {
+    pub callee: Symbol,
+    pub call: TextRange,
+    pub problem: ArgumentProblem,
+}
+
+pub enum ArgumentProblem {
+    /// Several share a place if they came through `**`.
+    UnknownKeywords(Vec<String>),
+    GivenTwice(&'static str),
+    Missing(&'static str),
+    TooMany {
+        most: usize,
+    },
+    /// `add_weight` is given its name first, where that is the place of the shape.
+    NameFirst,
+    /// `add_weight` is given its shape first, where that is the place of the name.
+    ShapeFirst,
+    /// A number, where this parameter needs a tuple of sizes.
+    BareSize {
+        parameter: &'static str,
+        size: i64,
+    },
+    /// One metric, where a list is needed.
+    BareMetric,
+    SlashInName(String),
+}
+
+pub struct IgnoredArgument {
+    pub callee: Symbol,
+    pub keyword: String,
+}
+
+pub struct UnknownIdentifier {
+    pub callee: Symbol,
+    /// The module that looks the string up, such as `losses`.
+    pub section: &'static str,
+    pub text: String,
+    /// Whether the code has put it in `get_custom_objects()`, in vain.
+    pub is_registered: bool,
+}

@@ -1,0 +1,129 @@
+//! Checks each use of the library against what the version in force has.
+
+mod arguments;
+mod identifiers;
+mod releases;
+
+use ustr::Ustr;
+
+use super::api::{self, Lookup, Symbol, SymbolKind};
+pub use super::facts::Access;
+use super::facts::{FactKind, MissingApi};
+use super::record::Basis;
+use super::{Args, Instance, Machine, Value};
+use crate::interpret::Place;
+use crate::version::Generation;
+pub use identifiers::may_register_names;
+use releases::Absence;
+
+impl<'a> Machine<'a> {
+    /// A name that a module or class lacks. Gives what the author meant by it.
+    pub(super) fn missing_name(&mut self, owner: Symbol, name: Ustr, access: Access, at: Place<'a>) -> Value<'a> {
+        let lookup = |generation| {
+            let Some(there) = owner.on(generation) else { return Lookup::Missing };
+            if access == Access::Module { there.submodule(&name) } else { there.member(&name) }
+        };
+        let elsewhere = owner.generation().others().find_map(|generation| lookup(generation).found());
+        let has = |generation| lookup(generation) != Lookup::Missing;
+        let absence = match self.absence(owner, has) {
+            _ if self.may_be_patched(name, access, at) => Absence::Unknown,
+            Absence::Likely if !Generation::ALL.into_iter().any(has) && owner.nearest_member(&name).is_none() => {
+                Absence::Unknown
+            }
+            absence => absence,
+        };
+        let exception =
+            if matches!(access, Access::Module | Access::Import) { "ImportError" } else { "AttributeError" };
+        let fact = MissingApi { owner, name: name.to_string(), access, elsewhere };
+        self.report_absence(absence, at, exception, Basis::Kinds, FactKind::MissingApi(fact));
+        let is_kept = |symbol: &Symbol| symbol.kind() != SymbolKind::Module && !matches!(access, Access::Member { .. });
+        let meant = elsewhere.filter(is_kept).and_then(|symbol| symbol.on(owner.generation())).filter(is_kept);
+        meant
+            .filter(|_| absence == Absence::Sure)
+            .map_or(Value::Unknown(absence.doubt()), |symbol| self.symbol_value(symbol))
+    }
+
+    /// An attribute that the class of an object lacks. The instance is there if the class is a base of the user's.
+    pub(super) fn missing_member(
+        &mut self,
+        class: Symbol,
+        own: Option<&'a Instance<'a>>,
+        name: Ustr,
+        at: Place<'a>,
+    ) -> Value<'a> {
+        // Anything may have set an attribute on an object, so only a known name or a misspelt call is telling.
+        let kin = [class.id(), if class.id() == "Model" { "Sequential" } else { class.id() }];
+        let has = |generation, id| api::by_id(generation, id).is_some_and(|it| it.member(&name).found().is_some());
+        let is_retired = Generation::ALL.into_iter().any(|generation| kin.iter().any(|id| has(generation, id)));
+        let is_called = at.code.file.text[at.range.end().to_usize()..].starts_with('(');
+        let is_misspelt = || own.is_none() && is_called && class.nearest_member(&name).is_some();
+        let is_known = own.is_none_or(|own| !own.is_open.get() && !own.class.has_unknown_base());
+        if is_known && (is_retired || is_misspelt()) {
+            self.missing_name(class, name, Access::Member { is_subclassed: own.is_some() }, at);
+        }
+        Value::LOST
+    }
+
+    /// Whether a layer or a model whose class is not known may have an attribute.
+    pub(super) fn any_layer_has(&self, like: Symbol, name: &str) -> bool {
+        let layers = self.keras_of(like).and_then(|keras| keras.member("layers").found());
+        let classes = layers
+            .into_iter()
+            .flat_map(|layers| layers.members().filter_map(move |class| layers.member(class).found()));
+        let mut classes =
+            classes.chain(api::by_id(like.generation(), "Sequential")).filter(|it| it.kind() == SymbolKind::Class);
+        classes.any(|class| class.inherits("layers.Layer") && class.member(name) != Lookup::Missing)
+    }
+
+    /// A call of a function, class or module of the library, or of a base class's `__init__`.
+    pub(super) fn check_call(&mut self, callee: Symbol, args: Args<'a>, at: Place<'a>) {
+        if callee.kind() == SymbolKind::Module || callee.id() == "optimizers.LegacyOptimizerWarning" {
+            let is_callable = |symbol: &Symbol| symbol.kind() != SymbolKind::Module;
+            let elsewhere = callee.generation().others().filter_map(|other| callee.on(other)).find(is_callable);
+            let absence = self
+                .absence(callee, |generation| callee.on(generation).is_some_and(|it| is_callable(&it) && it != callee));
+            let exception = if is_callable(&callee) { "ImportError" } else { "TypeError" };
+            let fact = MissingApi { owner: callee, name: String::new(), access: Access::Call, elsewhere };
+            return self.report_absence(absence, at, exception, Basis::Kinds, FactKind::MissingApi(fact));
+        }
+        self.check_arguments(callee, args, at);
+    }
+
+    pub(super) fn check_method_call(&mut self, class: Symbol, name: &str, args: Args<'a>, at: Place<'a>) {
+        let Some(method) = class.member(name).found().filter(|method| method.kind() == SymbolKind::Function) else {
+            return;
+        };
+        // The layer may be of a subclass, and these methods are the ones that subclasses leave alone.
+        let is_settled = !class.inherits("layers.Layer") || class.inherits("Model") || name == "add_weight";
+        // Without eager execution, Keras 2.15 swaps in the base classes of TensorFlow 1.
+        let is_swapped =
+            class.generation() == Generation::V2_15 && self.library.eager_disabled.get().flag() != Some(false);
+        if is_settled && !is_swapped && !matches!(name, "call" | "__call__" | "build" | "reset_states" | "compute_mask")
+        {
+            self.check_arguments(method, args, at);
+        }
+    }
+
+    /// Whether the user's code may have supplied the name in a way that was not followed.
+    fn may_be_patched(&self, name: Ustr, access: Access, at: Place<'a>) -> bool {
+        let text = &at.code.file.text;
+        let is_assignment = |rest: &str| rest.trim_start().strip_prefix('=').is_some_and(|rest| !rest.starts_with('='));
+        let is_set = |(start, _): (usize, &str)| {
+            let (before, after) = (&text[..start], &text[start + name.len()..]);
+            before.ends_with('.') && is_assignment(after)
+                || before.ends_with(['"', '\''])
+                    && before.rsplit('\n').next().is_some_and(|line| line.contains("setattr("))
+        };
+        self.library.patches.iter().any(|patch| patch.1 == name)
+            || text.match_indices(name.as_str()).any(is_set)
+            || matches!(access, Access::Module | Access::Import) && text.contains("sys.modules[")
+    }
+
+    fn report_absence(&mut self, absence: Absence, at: Place<'a>, exception: &str, basis: Basis, fact: FactKind) {
+        match absence {
+            Absence::Sure => self.fault(at, exception, basis, fact),
+            Absence::Likely if !self.would_catch(exception) => self.fault(at, exception, Basis::Likelihood, fact),
+            Absence::Likely | Absence::Unknown => self.may_raise(),
+        }
+    }
+}

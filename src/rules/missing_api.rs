@@ -1,0 +1,104 @@
+//! An import, attribute or method that the version in force does not have.
+
+use super::Rule;
+use super::library_names::{replacement, written};
+use super::remedies::Found;
+use crate::diagnostic::Diagnostic;
+use crate::fix::moved_names;
+use crate::fix::script::Script;
+use crate::keras::api::SymbolKind;
+use crate::keras::facts::{Access, Fact, FactKind, MissingApi};
+
+pub static RULE: Rule = Rule {
+    name: "missing-api",
+    page: include_str!("../../rules/missing-api.md"),
+    messages: &[
+        "No module named 'keras.",
+        "No module named 'tensorflow.",
+        "cannot import name",
+        "module 'tensorflow' has no attribute",
+        "module 'keras.backend' has no attribute",
+        "module 'keras.layers' has no attribute",
+        "module 'keras.utils' has no attribute",
+        "module 'keras.optimizers' has no attribute",
+        "object has no attribute 'fit_generator'",
+        "object has no attribute 'predict_classes'",
+        "object has no attribute 'output_shape'",
+        "object has no attribute 'lr'",
+        NOT_CALLABLE,
+        NO_LEGACY_OPTIMIZERS,
+    ],
+    check,
+};
+
+const NOT_CALLABLE: &str = "'module' object is not callable";
+const NO_LEGACY_OPTIMIZERS: &str = "`keras.optimizers.legacy` is not supported in Keras 3";
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::MissingApi(missing) = &fact.kind else { return None };
+    let (owner, name) = (written(missing.owner), &missing.name);
+    let (message, error) = match missing.access {
+        Access::Call => return Some(not_callable(fact, missing, &owner)),
+        Access::Module => (format!("there is no module `{owner}.{name}`"), format!("No module named '{owner}.{name}'")),
+        Access::Import => (format!("`{owner}` has no `{name}`"), format!("cannot import name '{name}'")),
+        Access::Attribute | Access::Member { .. } => {
+            (format!("`{owner}` has no `{name}`"), format!("has no attribute '{name}'"))
+        }
+    };
+    let label = match missing.elsewhere.map(|symbol| symbol.generation()) {
+        Some(other) if other < missing.owner.generation() => format!("last seen with Keras {}", other.label()),
+        Some(other) if other > missing.owner.generation() => format!("first seen with Keras {}", other.label()),
+        _ => "not found".to_owned(),
+    };
+    let diagnostic = RULE.report(fact, message).label(label).raises(&error);
+    Some(Diagnostic { help: advice(missing, &owner), ..diagnostic })
+}
+
+fn not_callable(fact: &Fact, missing: &MissingApi, path: &str) -> Diagnostic {
+    if missing.owner.kind() != SymbolKind::Module {
+        let diagnostic = RULE.report(fact, "the legacy optimizers are gone").raises(NO_LEGACY_OPTIMIZERS);
+        return diagnostic.help("use the class of the same name in `keras.optimizers`");
+    }
+    let diagnostic = RULE.report(fact, format!("`{path}` is a module, and cannot be called")).raises(NOT_CALLABLE);
+    let namesake = path.rsplit('.').next().and_then(|name| missing.owner.nearest_member(name));
+    let help = replacement(path).map(str::to_owned).or(namesake.map(|name| format!("did you mean `{path}.{name}`?")));
+    Diagnostic { help, ..diagnostic }
+}
+
+fn advice(missing: &MissingApi, owner: &str) -> Option<String> {
+    let name = &missing.name;
+    if let Some((new, _)) = moved_names::renamed_member(missing) {
+        return Some(format!("use `{new}`"));
+    }
+    if missing.access == Access::Module && missing.owner.member(name).found().is_some() {
+        return Some(format!(
+            "it is only an attribute: write `from {} import {name}`",
+            owner.replacen("tf", "tensorflow", 1)
+        ));
+    }
+    let moved = || Some(moved_to(&[missing.elsewhere?.path_on(missing.owner.generation(), "keras", name)?]));
+    let misspelt = || Some(format!("did you mean `{}`?", missing.owner.nearest_member(name)?));
+    replacement(&format!("{owner}.{name}")).map(str::to_owned).or_else(moved).or_else(misspelt)
+}
+
+fn moved_to(paths: &[String]) -> String {
+    let caveat = match paths {
+        [path] if path.contains("compat.v1") => ", which may need `tf.compat.v1.disable_eager_execution()`",
+        [path, ..] if path.starts_with("tensorflow.keras.backend") => ", or its like in `keras.ops`",
+        _ => "",
+    };
+    format!("use `{}`{caveat}", paths.join("`, `"))
+}
+
+pub fn remedy<'a>(script: &'a Script<'a>, found: &mut [Found]) {
+    for (fact, diagnostic) in found {
+        if let FactKind::MissingApi(missing) = &fact.kind
+            && let Some(moved) = moved_names::find(script, fact.at.range, missing)
+        {
+            diagnostic.fix = moved.fix.filter(|_| fact.is_proven);
+            if !moved.paths.is_empty() && (diagnostic.fix.is_some() || diagnostic.help.is_none()) {
+                diagnostic.help = Some(moved_to(&moved.paths));
+            }
+        }
+    }
+}
