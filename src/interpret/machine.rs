@@ -36,6 +36,11 @@ impl<'a> Place<'a> {
         if !range.is_empty() && self.range.contains_range(range) { Self { range, ..self } } else { self }
     }
 
+    /// Whether the very next character is this one.
+    pub fn is_followed_by(self, next: char) -> bool {
+        self.code.file.text.get(self.range.end().to_usize()..).is_some_and(|rest| rest.starts_with(next))
+    }
+
     pub fn key(self) -> (usize, TextRange) {
         (std::ptr::from_ref(self.code).addr(), self.range)
     }

@@ -310,6 +310,7 @@ impl<'a> Machine<'a> {
             Tensor { dtype, source: Source::Input, ..self.fresh(Kind::Symbolic, self.flavor(function), shape, at) };
         let input = self.keep(input);
         self.library.input_names.extend(input.tensor().zip(given("name")).map(|(tensor, name)| (tensor.id, name)));
+        input.tensor().inspect(|tensor| self.check_input_made(tensor, function));
         input
     }
 }

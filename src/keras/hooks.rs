@@ -133,6 +133,10 @@ impl Library for Keras {
             Object::Layer(layer) => m.nested(at, |m| m.call_layer(layer, args, at)),
             Object::Decorated(decorated) => m.nested(at, |m| m.call_decorated(decorated, args, at)),
             Object::Made(made) => m.call_made(made, "__call__", args, at),
+            Object::Tensor(tensor) => {
+                m.check_tensor_as_layer(tensor, None, at);
+                m.call_unknown(Value::LOST, args)
+            }
             Object::Method(of, name) => m.nested(at, |m| match *of {
                 Object::Api(class) => m.call_through_class(class, name, args, at),
                 Object::Tensor(tensor) => m.tensor_method(tensor, &name, args, at),

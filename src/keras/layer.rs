@@ -101,6 +101,11 @@ impl<'a> Layer<'a> {
         self.instance.is_some_and(|instance| instance.class.has_unknown_base())
     }
 
+    /// Whether it stands for a layer or model of which even the class is unknown.
+    pub fn is_opaque(&self) -> bool {
+        self.instance.is_none() && self.kind() == "Model" && self.graph.get().is_unknown() && self.given.list.is_empty()
+    }
+
     pub fn makes_weights(&self) -> bool {
         let is_bare_norm = self.kind().ends_with("Normalization") && self.argument("scale").is_some();
         WITH_WEIGHTS.iter().any(|start| self.kind().starts_with(start)) && !is_bare_norm
@@ -114,7 +119,7 @@ impl<'a> Layer<'a> {
 
     pub fn is_instance(&self, class: Symbol) -> Option<bool> {
         let is_same_library = class.package() == self.class.package();
-        (is_same_library && !self.has_unknown_base()).then(|| self.class.inherits(class.id()))
+        (is_same_library && !self.has_unknown_base() && !self.is_opaque()).then(|| self.class.inherits(class.id()))
     }
 }
 

@@ -21,7 +21,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn set_layer_attribute(&mut self, layer: &'a Layer<'a>, name: Ustr, value: Value<'a>, at: Place<'a>) {
-        self.check_attribute_stored(layer, value, at);
+        self.check_attribute_stored(layer, name, value, at);
         if name == "built" {
             self.heap.write(&layer.is_built, value);
         }
@@ -71,7 +71,13 @@ impl<'a> Machine<'a> {
 
     /// `.input` or `.output`.
     fn end_of(&mut self, layer: &'a Layer<'a>, is_output: bool, at: Place<'a>) -> Value<'a> {
-        let end = self.wired_end(layer, is_output, at);
+        let end = match layer.calls.get().sequence() {
+            // A Sequential of Keras 3 answers as a layer does: with its first call.
+            Some([Value::Tuple([input, output]), ..]) if layer.flavor == Flavor::Keras3 && layer.is_sequential() => {
+                *(if is_output { output } else { input })
+            }
+            _ => self.wired_end(layer, is_output, at),
+        };
         match end.sequence() {
             // Keras 3 has changed its mind between releases on whether a list of one is unwrapped.
             Some([only]) if layer.flavor == Flavor::Keras3 => {
@@ -84,7 +90,7 @@ impl<'a> Machine<'a> {
     }
 
     fn wired_end(&mut self, layer: &'a Layer<'a>, is_output: bool, at: Place<'a>) -> Value<'a> {
-        if let Some(graph) = layer.graph() {
+        if let Some(graph) = layer.graph().filter(|_| layer.attributes.get("outputs".into()).is_none()) {
             let end = if is_output { graph.outputs } else { graph.inputs };
             if !end.is_unknown() {
                 return end;
@@ -119,7 +125,10 @@ impl<'a> Machine<'a> {
         }
         match name {
             _ if self.is_raising() => {}
-            "add_weight" | "add_variable" => return self.add_weight(layer, args, at),
+            "add_weight" | "add_variable" => {
+                self.check_initialised(layer, at);
+                return self.add_weight(layer, args, at);
+            }
             "add" if layer.is_sequential() => {
                 self.add_to_sequential(layer, args.values().next().unwrap_or(Value::LOST), at)
             }

@@ -206,6 +206,7 @@ impl<'a> Machine<'a> {
                 .filter_map(|module| keras.member(module).found()?.member(&name).found())
                 .find(|symbol| symbol.kind() != SymbolKind::Module && !symbol.id().starts_with("K.")),
         };
+        self.library.wiring.has_guessed_package |= symbol.is_some_and(|symbol| symbol.package() == api::Package::Keras);
         symbol.map(|symbol| self.symbol_value(symbol))
     }
 }

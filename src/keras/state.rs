@@ -12,6 +12,7 @@ use super::raw_ops::RawSites;
 use super::record::Record;
 use super::shapes::ShapeState;
 use super::tracing::Trace;
+use super::wiring::Wiring;
 use super::{Keras, Slot, Value};
 use crate::interpret::{Heap, Place};
 use crate::version::{Generation, KerasVersion};
@@ -37,6 +38,7 @@ pub struct State<'a> {
     pub tensor_attributes: Vec<Ustr>,
     /// The `name=` of each `Input` that has one, by the tensor's id.
     pub input_names: FxHashMap<u32, Value<'a>>,
+    pub wiring: Wiring<'a>,
     /// The models that the current entry point has wired.
     pub models: Vec<&'a Layer<'a>>,
     /// Layer calls whose result the code let go of, with the place that overwrote it.
@@ -88,6 +90,7 @@ impl<'a> State<'a> {
             may_have_registered: false,
             tensor_attributes: Vec::new(),
             input_names: FxHashMap::default(),
+            wiring: Wiring::default(),
             models: Vec::new(),
             dropped: Vec::new(),
             eager_disabled: switch(Value::Bool(false)),

@@ -71,6 +71,7 @@ impl<'a> Machine<'a> {
             }
             "dtype" => Value::LOST,
             _ => {
+                self.check_tensor_as_layer(tensor, Some(&name), at);
                 tensor.is_used.set(true);
                 Value::LOST
             }

@@ -52,7 +52,7 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn how_it_runs(&mut self, model: &'a Layer<'a>) -> Run {
+    pub(super) fn how_it_runs(&mut self, model: &'a Layer<'a>) -> Run {
         if model.flavor.is_graph_mode() {
             return Run::Traced;
         }

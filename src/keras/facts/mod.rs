@@ -5,6 +5,7 @@ mod raw_op;
 mod shapes;
 mod tensors;
 mod usage;
+mod wiring;
 
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ pub use raw_op::*;
 pub use shapes::*;
 pub use tensors::*;
 pub use usage::*;
+pub use wiring::*;
 
 use super::Flavor;
 use crate::source::Location;
@@ -52,6 +54,17 @@ pub enum FactKind {
     LateBinding(LateBinding),
     FrozenRandomness(FrozenRandomness),
     LayerContract(LayerContract),
+
+    Disconnected(Disconnected),
+    NotATensor(NotATensor),
+    NotALayer(NotALayer),
+    MergeInputs(MergeInputs),
+    MixedKeras(MixedKeras),
+    DuplicateName(DuplicateName),
+    IllegalName(IllegalName),
+    UnknownName(UnknownName),
+    Uninitialised(Uninitialised),
+    OutputIndexed(OutputIndexed),
 
     WrongContainer(WrongContainer),
 
