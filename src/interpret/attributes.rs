@@ -36,6 +36,11 @@ impl<'a, L: Library> Machine<'a, L> {
                     None => Value::LOST,
                 }
             }
+            // A member of a method that a decorator of the library made is bound in the same way.
+            Value::Method(&(Value::Native(object), receiver)) if L::wrapped_function(object).is_some() => {
+                let member = L::attribute(self, object, name, at);
+                Value::Method(self.heap.alloc((member, receiver)))
+            }
             Value::Function(function) if name == "__name__" => Value::Str(function.name.get().as_str()),
             Value::Descriptor(Descriptor::Property, _) if name == "setter" || name == "deleter" => {
                 let keep = Value::Builtin("first argument".into());

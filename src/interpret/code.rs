@@ -140,6 +140,26 @@ pub struct FunctionDef {
     pub has_while: bool,
 }
 
+impl FunctionDef {
+    /// Whether every run of it reads every name in it, since nothing in it is conditional.
+    pub fn is_straight(&self) -> bool {
+        self.body.iter().all(|statement| {
+            let value = match statement {
+                Stmt::Expr(value) => value,
+                Stmt::Assign(_, value) | Stmt::Return(Some(value)) => value,
+                Stmt::Augment(augment) => &augment.value,
+                _ => return matches!(statement, Stmt::Import(_)),
+            };
+            let mut is_straight = true;
+            value.walk(&mut |part| {
+                is_straight &= !matches!(part.kind, ExprKind::Choice(_) | ExprKind::And(_) | ExprKind::Or(_));
+                true
+            });
+            is_straight
+        })
+    }
+}
+
 pub struct Parameter {
     pub name: Ustr,
     pub kind: ParameterKind,

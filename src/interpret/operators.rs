@@ -33,6 +33,10 @@ impl<'a, L: Library> Machine<'a, L> {
         right: Value<'a, L>,
         at: Place<'a>,
     ) -> Option<Value<'a, L>> {
+        // Only a path can be divided by a string, and the result ends in that string.
+        if op == BinaryOp::Div && matches!(right, Value::Str(_) | Value::Text(_)) {
+            return Some(self.join_text(&[Value::Text("/"), right]));
+        }
         if let (Some(a), Some(b)) = (left.int(), right.int()) {
             let divides_inexactly = op == BinaryOp::Div && a.checked_rem(b) != Some(0);
             return if op == BinaryOp::Div && L::may_be_python_2(self) {

@@ -42,6 +42,9 @@ impl<'a> Machine<'a> {
 
     /// `tf.data.Dataset.from_tensor_slices` and the like.
     pub(super) fn new_dataset(&mut self, method: &str, args: Args<'a>, at: Place<'a>) -> Value<'a> {
+        if method == "from_generator" {
+            self.check_generator_source(args, at);
+        }
         let element = match method {
             "from_tensor_slices" | "from_tensors" => {
                 self.element_like(args.values().next().unwrap_or(Value::LOST), 3, at)

@@ -31,6 +31,10 @@ impl<'a> Machine<'a> {
             "tf.Variable" | "Variable" => self.new_variable(class, args, at),
             "tf.TensorShape" => self.tensor_shape_from(args.at(0), at),
             "tf.data.TFRecordDataset" | "tf.data.TextLineDataset" => self.dataset_class(at),
+            "callbacks.ModelCheckpoint" => {
+                self.check_checkpoint_made(class, args, at);
+                self.make(class, args, at)
+            }
             _ if class.inherits("layers.Layer") => {
                 let layer = self.new_layer(class, None, args, at);
                 self.initialise_layer(layer, args, at);
@@ -139,7 +143,7 @@ impl<'a> Machine<'a> {
         Some(Value::None)
     }
 
-    fn is_executing_eagerly(&self) -> Option<bool> {
+    pub(super) fn is_executing_eagerly(&self) -> Option<bool> {
         let state = &self.library;
         if state.functions_run_eagerly.get().flag() != Some(false) || state.context.is_assumed {
             return None;

@@ -145,6 +145,7 @@ impl Library for Keras {
                 Object::Shape(shape) => m.shape_method(shape, name, args, at),
                 Object::Dataset(dataset) => m.dataset_method(dataset, &name, args, at),
                 Object::Made(made) => m.call_made(made, &name, args, at),
+                Object::Decorated(decorated) => m.decorated_method(decorated, &name, args),
                 _ => m.call_unknown(Value::LOST, args),
             }),
             _ => m.call_unknown(Value::LOST, args),

@@ -35,6 +35,7 @@ impl<'a> Machine<'a> {
             return value;
         }
         match name.as_str() {
+            "input" | "output" if !self.has_single_call(layer, name == "output", at) => Value::LOST,
             "input" | "output" => self.end_of(layer, name == "output", at),
             "inputs" | "outputs" if layer.is_model() => {
                 let end = self.wired_end(layer, name == "outputs", at);

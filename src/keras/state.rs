@@ -11,6 +11,7 @@ use super::layer::Layer;
 use super::raw_ops::RawSites;
 use super::record::Record;
 use super::shapes::ShapeState;
+use super::saving::Saving;
 use super::tracing::Trace;
 use super::wiring::Wiring;
 use super::{Keras, Slot, Value};
@@ -39,6 +40,7 @@ pub struct State<'a> {
     /// The `name=` of each `Input` that has one, by the tensor's id.
     pub input_names: FxHashMap<u32, Value<'a>>,
     pub wiring: Wiring<'a>,
+    pub saving: Saving<'a>,
     /// The models that the current entry point has wired.
     pub models: Vec<&'a Layer<'a>>,
     /// Layer calls whose result the code let go of, with the place that overwrote it.
@@ -91,6 +93,7 @@ impl<'a> State<'a> {
             tensor_attributes: Vec::new(),
             input_names: FxHashMap::default(),
             wiring: Wiring::default(),
+            saving: Saving::new(heap),
             models: Vec::new(),
             dropped: Vec::new(),
             eager_disabled: switch(Value::Bool(false)),

@@ -91,6 +91,7 @@ impl<'a> Machine<'a> {
         }
         self.check_data(model, name, args, at);
         self.check_run(model, name, args, at);
+        self.check_saving_in_run(model, name, args, at);
         let session = Session {
             model,
             run: self.how_it_runs(model),

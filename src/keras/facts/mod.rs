@@ -3,6 +3,7 @@
 mod export;
 mod raw_op;
 mod shapes;
+mod saving;
 mod tensors;
 mod usage;
 mod wiring;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 pub use export::*;
 pub use raw_op::*;
 pub use shapes::*;
+pub use saving::*;
 pub use tensors::*;
 pub use usage::*;
 pub use wiring::*;
@@ -65,6 +67,7 @@ pub enum FactKind {
     UnknownName(UnknownName),
     Uninitialised(Uninitialised),
     OutputIndexed(OutputIndexed),
+    NoSingleCall(NoSingleCall),
 
     WrongContainer(WrongContainer),
 
@@ -72,6 +75,12 @@ pub enum FactKind {
     BadArgument(BadArgument),
     IgnoredArgument(IgnoredArgument),
     UnknownIdentifier(UnknownIdentifier),
+    WrongFormat(WrongFormat),
+    BadConfig(BadConfig),
+    MissingCustomObject(MissingCustomObject),
+    UnloadableLambda(UnloadableLambda),
+    BadSignature(BadSignature),
+    SpentGenerator(SpentGenerator),
 }
 
 impl FactKind {

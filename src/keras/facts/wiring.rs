@@ -114,3 +114,10 @@ pub struct Uninitialised {
 pub struct OutputIndexed {
     pub model_at: Location,
 }
+
+/// `.input` or `.output` of a layer that has not been called exactly once.
+pub struct NoSingleCall {
+    pub is_output: bool,
+    pub is_uncalled: bool,
+    pub made_at: Location,
+}

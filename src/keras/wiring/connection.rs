@@ -3,13 +3,16 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interpret::{Doubt, Place};
-use crate::keras::facts::{Disconnected, FactKind, OutputIndexed};
+use crate::keras::facts::{Disconnected, FactKind, NoSingleCall, OutputIndexed};
 use crate::keras::graph::{Contents, Graph, Node};
 use crate::keras::layer::Layer;
 use crate::keras::record::Basis;
 use crate::keras::tensor::{Certainty, Flavor, Kind, Source, Tensor};
 use crate::keras::{Machine, Value};
 use crate::version::Generation;
+
+/// Marks a Sequential inside another, which calls it whenever it is built.
+pub const NESTED: &str = "is nested";
 
 /// The tensors that Keras surely links this one to.
 fn sure_parents<'a>(tensor: &Tensor<'a>) -> impl Iterator<Item = &'a Tensor<'a>> + use<'a> {
@@ -124,6 +127,25 @@ impl<'a> Machine<'a> {
         }
         let is_sure = |node: &&'a Node<'a>| node.doubt < Doubt::Lost && sure.contains(&std::ptr::from_ref(*node));
         contents.nodes.iter().copied().filter(is_sure).collect()
+    }
+
+    /// False if `.input` or `.output` fails, since there is no call to take it from, or no way to choose one.
+    pub(in crate::keras) fn has_single_call(&mut self, layer: &'a Layer<'a>, is_output: bool, at: Place<'a>) -> bool {
+        let Some(calls) = layer.calls.get().sequence().filter(|_| layer.instance.is_none() && !layer.has_escaped.get())
+        else {
+            return true;
+        };
+        let fails = match layer.flavor {
+            Flavor::Keras3 => calls.is_empty() && layer.is_sequential() && layer.attributes.get(NESTED.into()).is_none(),
+            // A model's own graph counts as a call.
+            Flavor::Standalone => calls.len() + usize::from(layer.graph().is_some()) > 1,
+            _ => false,
+        };
+        if fails {
+            let fact = NoSingleCall { is_output, is_uncalled: calls.is_empty(), made_at: layer.made_at.location() };
+            self.fault(at, "AttributeError", self.basis_if_probed(), FactKind::NoSingleCall(fact));
+        }
+        !fails
     }
 
     /// `model.output[0]` is the first output only if there are several. Otherwise it is the first sample.

@@ -6,7 +6,7 @@ use crate::keras::facts::{FactKind, NameUse, UnknownName};
 use crate::keras::layer::Layer;
 use crate::keras::record::Basis;
 use crate::keras::tensor::Flavor;
-use crate::keras::{Args, Machine, Value};
+use crate::keras::{Args, Machine};
 use crate::version::Generation;
 
 /// A model with one of these reads its losses and its data in its own way.

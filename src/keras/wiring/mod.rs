@@ -86,6 +86,9 @@ impl<'a> Machine<'a> {
         self.check_initialised(model, at);
         self.check_is_layer(model, added, at);
         if let Some(layer) = added.layer() {
+            if layer.is_sequential() {
+                self.heap.set_attribute(&layer.attributes, connection::NESTED.into(), Value::Bool(true));
+            }
             self.check_added_library(model, layer, at);
             self.check_added_name(model, layer, at);
         }

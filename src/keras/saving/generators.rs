@@ -1,0 +1,71 @@
+//! A generator can be read only once, and `fit` reads its data in every epoch.
+
+use super::Call;
+use crate::interpret::{CollectionKind, Place};
+use crate::keras::facts::{FactKind, SpentGenerator};
+use crate::keras::layer::Layer;
+use crate::keras::object::Object;
+use crate::keras::record::Basis;
+use crate::keras::tensor::Flavor;
+use crate::keras::{Args, Machine, Value};
+
+fn is_generator(value: Value<'_>) -> bool {
+    matches!(value.collection_kind(), Some(CollectionKind::Generator | CollectionKind::OpenGenerator))
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn check_generators_last(&mut self, model: &'a Layer<'a>, fit: Call<'a>) {
+        let first = fit.get("initial_epoch").map_or(Some(0), Value::int);
+        let last = fit.get("epochs").or_else(|| fit.get("nb_epoch")).and_then(Value::int);
+        let Some(epochs) = last.zip(first).map(|(last, first)| last.saturating_sub(first)).filter(|n| *n > 1) else {
+            return;
+        };
+        let training = fit.get("generator").or_else(|| fit.get("x"));
+        if let (Some(Value::Native(Object::Dataset(_))), Some(at), None) =
+            (training, self.library.saving.shared_generator, fit.get("steps_per_epoch"))
+        {
+            let fact = SpentGenerator::Shared { fit_at: fit.at.location() };
+            self.note(at, Basis::Likelihood, FactKind::SpentGenerator(fact));
+        }
+        // Keras 1 counts samples, so all that is known is that an epoch takes a batch.
+        let steps = fit.get("steps_per_epoch").or(fit.get("samples_per_epoch").map(|_| Value::Int(1)));
+        let validation = fit.get("validation_data").filter(|_| fit.get("validation_freq").is_none());
+        for (data, steps) in [(training, steps), (validation, fit.get("validation_steps"))] {
+            let Some(data @ Value::Collection(generator)) = data else { continue };
+            // Without a number of steps an epoch ends only when the generator does.
+            let counts = match (steps.map(Value::int), data.sequence()) {
+                (None, _) if is_generator(data) && model.flavor != Flavor::Standalone => None,
+                (Some(Some(steps)), Some(batches)) if generator.kind == CollectionKind::Generator => {
+                    Some((batches.len(), steps.saturating_mul(epochs)))
+                }
+                _ => continue,
+            };
+            if counts.is_some_and(|(has, needs)| has as i64 >= needs) {
+                continue;
+            }
+            // A callback may stop the run before the generator ends.
+            let raises = model.flavor == Flavor::Standalone && fit.get("callbacks").is_none();
+            let fact = FactKind::SpentGenerator(SpentGenerator::Run { counts, made_at: generator.made_at.location(), raises });
+            return if raises {
+                self.fault(fit.place_of(data), "", Basis::Values, fact)
+            } else {
+                self.note(fit.place_of(data), Basis::Likelihood, fact)
+            };
+        }
+    }
+
+    /// `Dataset.from_generator` calls its argument at the start of every pass.
+    pub(in crate::keras) fn check_generator_source(&mut self, args: Args<'a>, at: Place<'a>) {
+        let Some(source) = args.find(0, "generator") else { return };
+        let at = at.narrow(source.range);
+        if is_generator(source.value) {
+            return self.fault(at, "TypeError", Basis::Kinds, FactKind::SpentGenerator(SpentGenerator::NotCallable));
+        }
+        let Value::Function(function) = source.value else { return };
+        let body = function.place().text().strip_prefix("lambda").and_then(|rest| rest.split_once(':'));
+        let is_returned = |name: &str| body.is_some_and(|(_, body)| body.trim() == name);
+        let mut captures = function.captures();
+        let is_shared = captures.any(|capture| is_returned(&capture.name) && is_generator(capture.slot.get()));
+        self.library.saving.shared_generator = is_shared.then_some(at);
+    }
+}

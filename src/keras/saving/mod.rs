@@ -1,0 +1,130 @@
+//! Saving, loading and exporting models. These are the hooks, and each file below has one kind of fault.
+
+mod configs;
+mod custom_objects;
+mod exports;
+mod files;
+mod generators;
+mod lambdas;
+
+use super::api::Symbol;
+use super::layer::Layer;
+use super::object::{Made, argument};
+use super::{Args, Keras, Machine, Slot, Value};
+use crate::interpret::{Heap, Place};
+
+pub struct Saving<'a> {
+    /// What has been written so far: a dict from paths to the tuples that `files` makes.
+    files: &'a Slot<'a>,
+    /// The classes and functions that were given to `register_keras_serializable`.
+    registered: Vec<Value<'a>>,
+    allows_lambdas: bool,
+    /// Loaded models that will fail when they run, by their ids.
+    doomed: Vec<(u32, lambdas::LostGlobal<'a>)>,
+    /// The last `from_generator` whose function cannot start its generator again.
+    shared_generator: Option<Place<'a>>,
+}
+
+impl<'a> Saving<'a> {
+    pub fn new(heap: &Heap<'a, Keras>) -> Self {
+        let files = heap.alloc(heap.timeless_slot(Value::Entries(&[], false)));
+        Self { files, registered: Vec::new(), allows_lambdas: false, doomed: Vec::new(), shared_generator: None }
+    }
+}
+
+/// A call of the library, for reading its arguments by name.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    callee: Symbol,
+    args: Args<'a>,
+    at: Place<'a>,
+}
+
+impl<'a> Call<'a> {
+    /// `None` means the default.
+    fn get(self, name: &str) -> Option<Value<'a>> {
+        argument(self.callee, self.args, name).filter(|value| !value.is_none())
+    }
+
+    /// Whether a flag is surely on or off.
+    fn flag(self, name: &str, default: bool) -> Option<bool> {
+        self.get(name).map_or(Some(default), Value::flag)
+    }
+
+    /// The expression that gave an argument, or else the whole call.
+    fn place_of(self, value: Value<'a>) -> Place<'a> {
+        self.args.list.iter().find(|arg| arg.value.same(value)).map_or(self.at, |arg| self.at.narrow(arg.range))
+    }
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn saving_function(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
+        let call = Call { callee: function, args, at };
+        match function.id() {
+            "models.load_model" | "models.model_from_json" => {
+                let loaded = self.unknown_model(function, at)?;
+                self.load(call, loaded);
+                return Some(loaded.value());
+            }
+            "models.clone_model" => {
+                if let Some(model) = call.get("model")?.layer().filter(|_| call.get("clone_function").is_none()) {
+                    let layers = self.all_layers(model);
+                    let _ = layers.iter().any(|layer| self.check_config(layer, configs::Stage::Clone, at));
+                }
+                return self.unknown_model(function, at).map(Layer::value);
+            }
+            "models.save_model" => self.save(call.get("model")?.layer()?, call),
+            "saving.save_weights" => self.save_weights(call.get("model")?.layer()?, call),
+            "tf.saved_model.save" => self.export(call.get("obj")?, call.get("export_dir")?, call),
+            "utils.register_keras_serializable" => return Some(self.make(function, args, at)),
+            "config.enable_unsafe_deserialization" => self.library.saving.allows_lambdas = true,
+            _ => return None,
+        }
+        self.may_raise();
+        Some(Value::None)
+    }
+
+    pub(super) fn saving_method(
+        &mut self,
+        made: &'a Made<'a>,
+        name: &str,
+        args: Args<'a>,
+        _at: Place<'a>,
+    ) -> Option<Value<'a>> {
+        let registered = args.at(0).filter(|_| made.by.id() == "utils.register_keras_serializable" && name == "__call__");
+        self.library.saving.registered.extend(registered);
+        registered
+    }
+
+    pub(super) fn layer_saving_method(
+        &mut self,
+        layer: &'a Layer<'a>,
+        name: &str,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) -> Option<Value<'a>> {
+        let call = Call { callee: layer.class.member(name).found()?, args, at };
+        match name {
+            "get_config" => return self.inherited_config(layer),
+            _ if !layer.is_model() => return None,
+            "to_json" => return Some(self.describe_as_json(layer, call)),
+            "save" => self.save(layer, call),
+            "save_weights" => self.save_weights(layer, call),
+            "load_weights" => self.check_weights_read(layer, call),
+            "export" if call.get("format").is_none() => self.export(layer.value(), call.get("filepath")?, call),
+            _ => return None,
+        }
+        self.may_raise();
+        Some(Value::LOST)
+    }
+
+    /// `fit`, `predict` and the like.
+    pub(super) fn check_saving_in_run(&mut self, model: &'a Layer<'a>, method: &str, args: Args<'a>, at: Place<'a>) {
+        self.check_loaded_runs(model);
+        if let Some(callee) = model.class.member(method).found().filter(|_| method.starts_with("fit")) {
+            let fit = Call { callee, args, at };
+            self.check_generators_last(model, fit);
+            self.run_checkpoints(model, fit);
+        }
+    }
+}
