@@ -248,17 +248,27 @@ impl<'a> Machine<'a> {
         Some(self.kept_shape(self.application_behind(output)?.output(input).as_deref()))
     }
 
-    /// The names of its layers, but for those that Keras numbers by itself, such as the input's. `None` unless sure.
+    /// The names of its layers, but for those that Keras numbers by itself, such as the input's, and a `pooling=`.
+    /// `None` unless sure.
     pub(super) fn application_layer_names(&self, model: &Layer<'a>) -> Option<Vec<&'static str>> {
         let Application { row, head, is_plain, .. } = *self.application_of(model)?;
         let top = match head {
-            Head::None => "",
+            Head::None | Head::Pooling => "",
             Head::Top(_) if row.is_prefix => row.top,
             _ => return None,
         };
         let is_sure = is_plain && (self.library.version.is_probed() || model.class.generation() == Generation::V3);
         let names = TABLE.layer_names.get(row.layers).filter(|_| is_sure)?;
         Some(names.split_whitespace().chain(top.split_whitespace()).collect())
+    }
+
+    pub(super) fn application_pools(&self, model: &Layer<'a>) -> bool {
+        self.application_of(model).is_some_and(|application| matches!(application.head, Head::Pooling))
+    }
+
+    /// Whether `include_top=True` brings a layer of this name.
+    pub(super) fn application_top_has(&self, model: &Layer<'a>, name: &str) -> bool {
+        self.application_of(model).is_some_and(|application| application.row.top.split(' ').any(|own| own == name))
     }
 
     /// Its default name. `None` unless sure.

@@ -136,8 +136,8 @@ impl<'a> Machine<'a> {
         let input = self.fresh(Kind::Symbolic, layer.flavor, shape, layer.made_at);
         let dtype = dtype_of(given("dtype").unwrap_or(self.library.floatx.get()));
         // Keras 1 goes on from the inputs that a model or a wired layer already has.
-        let is_own = layer.class.generation() != Generation::V1
-            || !layer.is_model() && layer.calls.get().flag() == Some(false);
+        let is_own =
+            layer.class.generation() != Generation::V1 || !layer.is_model() && layer.calls.get().flag() == Some(false);
         Some(self.keep(Tensor { source: if is_own { Source::Input } else { Source::Unknown }, dtype, ..input }))
     }
 

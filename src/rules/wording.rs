@@ -2,7 +2,7 @@
 
 use super::Rule;
 use crate::diagnostic::{Diagnostic, Fix, Related, Severity};
-use crate::keras::facts::{Fact, Origin, TraceKind, Trail};
+use crate::keras::facts::{Fact, Origin, Stray, TraceKind, Trail};
 use crate::source::Location;
 
 impl Rule {
@@ -90,4 +90,25 @@ pub fn traced_code(kind: TraceKind) -> &'static str {
 pub fn callee<'a>(call: &'a Location, otherwise: &'a str) -> &'a str {
     let is_name = |text: &&str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.'));
     call.text().split_once('(').map(|(callee, _)| callee).filter(is_name).unwrap_or(otherwise)
+}
+
+pub fn stray(found: Stray) -> &'static str {
+    match found {
+        Stray::Layer => "a layer",
+        Stray::Model => "a model",
+        Stray::Class => "a class",
+        Stray::Tensor => "a tensor",
+        Stray::Input => "the tensor of an `Input`",
+        Stray::Function => "a function",
+        Stray::Text => "a string",
+        Stray::List => "a list or tuple",
+        Stray::Array => "an array",
+        Stray::None => "`None`",
+    }
+}
+
+/// The one of the user's names that is most like the given one.
+pub fn nearest<'a>(name: &str, known: &'a [String]) -> Option<&'a String> {
+    let likeness = |other: &&String| strsim::jaro_winkler(name, other);
+    known.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }

@@ -2,8 +2,8 @@
 
 mod export;
 mod raw_op;
-mod shapes;
 mod saving;
+mod shapes;
 mod tensors;
 mod usage;
 mod wiring;
@@ -12,8 +12,8 @@ use std::sync::Arc;
 
 pub use export::*;
 pub use raw_op::*;
-pub use shapes::*;
 pub use saving::*;
+pub use shapes::*;
 pub use tensors::*;
 pub use usage::*;
 pub use wiring::*;

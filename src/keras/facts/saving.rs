@@ -11,8 +11,13 @@ pub enum WrongFormat {
         wanted: &'static [&'static str],
     },
     /// `load_model` of something that holds no Keras model.
-    Content { is_weights: bool, saved_at: Location },
-    SubclassInHdf5 { class_at: Location },
+    Content {
+        is_weights: bool,
+        saved_at: Location,
+    },
+    SubclassInHdf5 {
+        class_at: Location,
+    },
 }
 
 pub struct BadConfig {
@@ -66,13 +71,23 @@ pub enum BadSignature {
     NotAFunction,
     NoInputSignature,
     /// What the function returns under a key, or at a position.
-    Returns { found: &'static str, key: Option<String>, function_at: Location },
+    Returns {
+        found: &'static str,
+        key: Option<String>,
+        function_at: Location,
+    },
 }
 
 pub enum SpentGenerator {
     /// How many batches it has, and how many the run needs, where both are known.
-    Run { counts: Option<(usize, i64)>, made_at: Location, raises: bool },
+    Run {
+        counts: Option<(usize, i64)>,
+        made_at: Location,
+        raises: bool,
+    },
     /// `from_generator` is given a function that always returns the same generator.
-    Shared { fit_at: Location },
+    Shared {
+        fit_at: Location,
+    },
     NotCallable,
 }

@@ -6,10 +6,16 @@ use crate::source::Location;
 
 pub enum Disconnected {
     /// The outputs hang on an `Input` that the model was not given.
-    LeftOut { input_at: Location },
+    LeftOut {
+        input_at: Location,
+    },
     /// A layer's result is among the inputs, on a version that wants an `Input`.
-    Middle { made_at: Location },
-    Repeated { input_at: Location },
+    Middle {
+        made_at: Location,
+    },
+    Repeated {
+        input_at: Location,
+    },
 }
 
 /// What stands where a tensor or a layer is meant.
@@ -57,7 +63,10 @@ pub enum MergeProblem {
     Separate(Option<TextRange>),
     Lone,
     Container(&'static str),
-    Count { given: usize, needed: &'static str },
+    Count {
+        given: usize,
+        needed: &'static str,
+    },
 }
 
 pub struct MixedKeras {

@@ -1,9 +1,9 @@
-//! Whether a layer's `get_config` and its constructor fit each other.
+//! Whether the `get_config` of a layer, a loss or the like fits its constructor.
 
 use ustr::Ustr;
 
 use crate::interpret::{Arg, Function, ParameterKind, Place};
-use crate::keras::api::SymbolKind;
+use crate::keras::api::{Symbol, SymbolKind};
 use crate::keras::facts::{BadConfig, ConfigProblem, FactKind};
 use crate::keras::layer::Layer;
 use crate::keras::object::Object;
@@ -81,6 +81,11 @@ fn named_parameters<'a>(constructor: &'a Function<'a, Keras>) -> impl Iterator<I
         .map(|(parameter, default)| (parameter.name, *default))
 }
 
+/// The call that made an object whose class derives from one of the library's.
+fn construction<'a>(object: Value<'a>) -> Option<(Args<'a>, Place<'a>)> {
+    object.layer().map(|layer| (layer.given, layer.made_at)).or(object.made().map(|made| (made.args, made.at)))
+}
+
 /// The keywords that a constructor is called with on loading.
 struct Config<'a> {
     entries: Vec<(Ustr, Value<'a>)>,
@@ -97,13 +102,17 @@ impl<'a> Machine<'a> {
     }
 
     /// Whether it found a fault.
-    pub(super) fn check_config(&mut self, layer: &'a Layer<'a>, stage: Stage, at: Place<'a>) -> bool {
-        let Some(instance) = layer.instance.filter(|_| !layer.has_unknown_base()) else { return false };
+    pub(super) fn check_config(&mut self, object: Value<'a>, stage: Stage, at: Place<'a>) -> bool {
+        let (Value::Instance(instance), Some((given, made_at))) = (object, construction(object)) else { return false };
         let class = instance.class;
         // A decorator or unknown code may have added or wrapped any method.
         let is_registered = self.is_registered(Value::Class(class));
         let is_decorated = class.own_lineage().any(|own| own.def.decorators.len() > usize::from(is_registered));
-        if is_decorated || class.is_dataclass.get() || instance.attributes.get("get_config".into()).is_some() {
+        if is_decorated
+            || class.has_unknown_base()
+            || class.is_dataclass.get()
+            || instance.attributes.get("get_config".into()).is_some()
+        {
             return false;
         }
         let constructor = match class.member("__init__") {
@@ -111,19 +120,24 @@ impl<'a> Machine<'a> {
             Some(_) => return false,
             None => None,
         };
-        let is_own = layer.overrides("get_config");
-        let config = if is_own { self.own_config(layer, stage, at) } else { automatic_config(layer, constructor) };
+        let is_own = class.defines("get_config");
+        let config = match object.layer() {
+            _ if is_own => self.own_config(object, stage, at),
+            Some(layer) => automatic_config(layer, constructor),
+            None => object.made().map_or(Ok(None), |made| setting_config(made.by)),
+        };
         let problem = match config {
             Err(problem) => Some(problem).filter(|_| stage != Stage::Load),
-            Ok(Some(config)) if stage != Stage::Save && !layer.overrides("from_config") => {
-                self.misfit(layer, constructor, &config, at)
+            Ok(Some(config)) if stage != Stage::Save && !class.defines("from_config") => {
+                self.misfit(object, given, constructor, &config, at)
             }
             Ok(_) => None,
         };
         let Some(problem) = problem else { return false };
         let raises = !matches!(problem, ConfigProblem::Drops(_));
-        let (class_at, made_at) = (class.place.location(), layer.made_at.location());
-        let fact = FactKind::BadConfig(BadConfig { class: class.def.name.to_string(), class_at, made_at, problem, is_own });
+        let (class_at, made_at) = (class.place.location(), made_at.location());
+        let fact =
+            FactKind::BadConfig(BadConfig { class: class.def.name.to_string(), class_at, made_at, problem, is_own });
         if raises {
             self.fault(at, "", if is_own { Basis::Values } else { self.basis_if_probed() }, fact);
         } else {
@@ -134,12 +148,12 @@ impl<'a> Machine<'a> {
 
     fn own_config(
         &mut self,
-        layer: &'a Layer<'a>,
+        object: Value<'a>,
         stage: Stage,
         at: Place<'a>,
     ) -> Result<Option<Config<'a>>, ConfigProblem> {
         let (result, entries) = self.speculate(|m| {
-            let result = m.call_method(layer.value(), "get_config", Args::NONE, at);
+            let result = m.call_method(object, "get_config", Args::NONE, at);
             (if m.is_raising() { Value::LOST } else { result }, result.entries())
         });
         if result.is_none() {
@@ -156,13 +170,16 @@ impl<'a> Machine<'a> {
     /// What goes wrong in `cls(**config)`.
     fn misfit(
         &mut self,
-        layer: &'a Layer<'a>,
+        object: Value<'a>,
+        given: Args<'a>,
         constructor: Option<&'a Function<'a, Keras>>,
         config: &Config<'a>,
         at: Place<'a>,
     ) -> Option<ConfigProblem> {
         let is_saved = |name: Ustr| {
-            !config.is_whole || BASE_KEYWORDS.contains(&name.as_str()) || config.entries.iter().any(|(key, _)| *key == name)
+            !config.is_whole
+                || BASE_KEYWORDS.contains(&name.as_str())
+                || config.entries.iter().any(|(key, _)| *key == name)
         };
         let mut dropped = None;
         if let Some(constructor) = constructor {
@@ -172,15 +189,16 @@ impl<'a> Machine<'a> {
             {
                 return Some(ConfigProblem::Refused(key.to_string()));
             }
-            for (position, (name, default)) in named_parameters(constructor).enumerate().filter(|(_, p)| !is_saved(p.0)) {
+            for (position, (name, default)) in named_parameters(constructor).enumerate().filter(|(_, p)| !is_saved(p.0))
+            {
                 if matches!(default, Value::Unbound) {
                     return Some(ConfigProblem::Lacks(name.to_string()));
                 }
-                let differs = layer.given.find(position, &name).and_then(|arg| arg.value.equals(default)) == Some(false);
+                let differs = given.find(position, &name).and_then(|arg| arg.value.equals(default)) == Some(false);
                 dropped = dropped.or(differs.then(|| ConfigProblem::Drops(name.to_string())));
             }
         }
-        self.refused_by_base(layer, config, at).or(dropped)
+        object.layer().and_then(|layer| self.refused_by_base(layer, config, at)).or(dropped)
     }
 
     /// Runs the constructor, to see what it passes on to the library's.
@@ -208,7 +226,8 @@ fn automatic_config<'a>(
     match layer.class.generation() {
         _ if layer.flavor == Flavor::Standalone => Ok(Some(Config { entries: base.collect(), is_whole: true })),
         Generation::V1 | Generation::V2_2 => {
-            let mut positional = constructor.def.parameters.iter().skip(1).filter(|p| p.kind == ParameterKind::Positional);
+            let mut positional =
+                constructor.def.parameters.iter().skip(1).filter(|p| p.kind == ParameterKind::Positional);
             if positional.any(|parameter| !BASE_KEYWORDS.contains(&parameter.name.as_str())) {
                 return Err(ConfigProblem::Missing);
             }
@@ -217,6 +236,24 @@ fn automatic_config<'a>(
         _ if has_object => Err(ConfigProblem::Missing),
         Generation::V2_15 => Ok(None),
         // It leaves out the name if the constructor does not take one, but not the other two.
-        Generation::V3 => Ok(Some(Config { entries: base.filter(|(key, _)| key != "name").collect(), is_whole: false })),
+        Generation::V3 => {
+            Ok(Some(Config { entries: base.filter(|(key, _)| key != "name").collect(), is_whole: false }))
+        }
     }
+}
+
+/// What the library's base classes of losses, initializers and the like give as their config.
+fn setting_config<'a>(base: Symbol) -> Result<Option<Config<'a>>, ConfigProblem> {
+    let keys: &[&str] = match base.id() {
+        "regularizers.Regularizer" | "optimizers.schedules.LearningRateSchedule"
+            if base.generation() > Generation::V1 =>
+        {
+            return Err(ConfigProblem::Missing);
+        }
+        "initializers.Initializer" | "constraints.Constraint" if base.generation() > Generation::V1 => &[],
+        "losses.Loss" => &["name", "reduction"],
+        "metrics.Metric" => &["name", "dtype"],
+        _ => return Ok(None),
+    };
+    Ok(Some(Config { entries: keys.iter().map(|key| (Ustr::from(key), Value::LOST)).collect(), is_whole: true }))
 }

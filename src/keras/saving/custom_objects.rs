@@ -5,6 +5,7 @@ use super::files::{Format, Saved};
 use crate::interpret::{CollectionKind, Place};
 use crate::keras::facts::{FactKind, MissingCustomObject};
 use crate::keras::layer::Layer;
+use crate::keras::object::Made;
 use crate::keras::record::Basis;
 use crate::keras::tensor::Flavor;
 use crate::keras::{Machine, Value};
@@ -12,10 +13,21 @@ use crate::keras::{Machine, Value};
 /// The settings of built-in layers that are saved by name, by the ends of their keywords.
 const ROLES: &[&str] = &["activation", "constraint", "initializer", "regularizer"];
 /// The modules in which a loader finds a name by itself.
-const MODULES: &[&str] =
-    &["activations", "constraints", "initializers", "layers", "losses", "metrics", "objectives", "optimizers", "regularizers"];
+const MODULES: &[&str] = &[
+    "activations",
+    "constraints",
+    "initializers",
+    "layers",
+    "losses",
+    "metrics",
+    "objectives",
+    "optimizers",
+    "regularizers",
+];
 /// The metrics that `compile` knows and no module has.
 const ALIASES: &[&str] = &["acc", "accuracy", "ce", "crossentropy"];
+
+type Part<'a> = (&'static str, Value<'a>);
 
 /// Adds the keys of a `custom_objects`. `None` if they are not all known.
 fn add_keys<'a>(objects: Value<'a>, names: &mut Vec<&'a str>) -> Option<()> {
@@ -58,6 +70,9 @@ impl<'a> Machine<'a> {
     /// The name under which an object is saved, and its definition, unless the loader may know it anyway.
     fn custom_name(&self, object: Value<'a>) -> Option<(&'a str, Place<'a>)> {
         let (definition, name, at, is_decorated) = match object {
+            // Some formats save a subclass that only wires a graph as a plain model.
+            _ if object.layer().is_some_and(|layer| layer.is_model() && !layer.graph.get().is_none()) => return None,
+            _ if object.layer().is_some_and(Layer::is_sequential) => return None,
             Value::Instance(own) if own.native.get().is_some() && !own.class.has_unknown_base() => {
                 let class = own.class;
                 let is_hooked = class.defines("__init_subclass__");
@@ -70,49 +85,51 @@ impl<'a> Machine<'a> {
         (is_named && !is_decorated && !self.is_registered(definition)).then_some((name.as_str(), at))
     }
 
-    /// Whether it found a fault.
-    pub(super) fn check_custom_objects(&mut self, layers: &[&'a Layer<'a>], saved: Saved<'a>, load: Call<'a>) -> bool {
-        let (Some(offered), Some(keras)) = (self.offered_names(load), self.keras_of(load.callee)) else { return false };
-        let is_keras_3 = self.flavor(load.callee) == Flavor::Keras3;
-        let mut needed: Vec<(&'static str, Value<'a>)> = Vec::new();
+    /// What a saved model names that may be the user's, each with its role.
+    pub(super) fn own_parts(&self, layers: &[&'a Layer<'a>], compiled: Option<&'a Made<'a>>) -> Vec<Part<'a>> {
+        let mut parts = Vec::new();
         for layer in layers {
             if layer.instance.is_some() {
-                // Keras 2 saves a subclass that only wires a graph as a plain model, in some formats.
-                needed.extend(Some(("layer", layer.value())).filter(|_| !layer.is_model() || layer.graph.get().is_none()));
+                parts.push(("layer", layer.value()));
                 continue;
             }
-            needed.extend(layer.argument("activation").map(|activation| ("activation", activation)));
+            parts.extend(layer.argument("activation").map(|activation| ("activation", activation)));
             for (keyword, value) in layer.args.get().keywords() {
-                needed.extend(ROLES.iter().find(|role| keyword.ends_with(*role)).map(|role| (*role, value)));
+                parts.extend(ROLES.iter().find(|role| keyword.ends_with(*role)).map(|role| (*role, value)));
             }
-            if is_keras_3 && layer.kind() == "Lambda" {
-                needed.extend(layer.argument("function").map(|function| ("function", function)));
+            if layer.flavor == Flavor::Keras3 && layer.kind() == "Lambda" {
+                parts.extend(layer.argument("function").map(|function| ("function", function)));
             }
         }
-        // Keras 3 does not fail on the settings of `compile` in an HDF5 file.
-        let compiles = load.flag("compile", true) == Some(true) && !(is_keras_3 && saved.format == Format::Hdf5);
-        if let Some(compiled) = saved.compiled.filter(|_| compiles) {
-            for (role, parameter) in [("loss", "loss"), ("metric", "metrics"), ("optimizer", "optimizer")] {
-                let mut leaves = Vec::new();
-                if compiled.argument(parameter).is_some_and(|all| all.leaves(&mut |leaf| leaves.push((role, leaf)))) {
-                    needed.extend(leaves);
-                }
+        let Some(compiled) = compiled else { return parts };
+        for (role, parameter) in [("loss", "loss"), ("metric", "metrics"), ("optimizer", "optimizer")] {
+            let mut leaves = Vec::new();
+            if compiled.argument(parameter).is_some_and(|all| all.leaves(&mut |leaf| leaves.push((role, leaf)))) {
+                parts.extend(leaves);
             }
-            let optimizer = compiled.argument("optimizer").and_then(Value::made).filter(|own| own.instance.is_none());
-            let schedule = optimizer.and_then(|optimizer| optimizer.argument("learning_rate"));
-            needed.extend(schedule.filter(|rate| rate.made().is_some()).map(|rate| ("schedule", rate)));
         }
+        let optimizer = compiled.argument("optimizer").and_then(Value::made).filter(|own| own.instance.is_none());
+        let schedule = optimizer.and_then(|optimizer| optimizer.argument("learning_rate"));
+        parts.extend(schedule.filter(|rate| rate.made().is_some()).map(|rate| ("schedule", rate)));
+        parts
+    }
+
+    /// Whether it found a fault.
+    pub(super) fn check_custom_objects(&mut self, parts: &[Part<'a>], saved: Saved<'a>, load: Call<'a>) -> bool {
+        let (Some(offered), Some(keras)) = (self.offered_names(load), self.keras_of(load.callee)) else { return false };
+        let is_keras_3 = self.flavor(load.callee) == Flavor::Keras3;
         let is_built_in = |name: &str| {
             let has = |module: &&str| keras.member(module).found().is_some_and(|it| it.member(name).found().is_some());
             ALIASES.contains(&name) || MODULES.iter().any(has)
         };
         // A key may also be a registered name, such as `Custom>Scale`.
         let is_offered = |name: &str| offered.iter().any(|key| key.rsplit('>').next() == Some(name));
-        let missing = needed.iter().find_map(|(role, object)| {
-            let (name, at) = match object.symbol().filter(|symbol| *role == "function" && symbol.id().starts_with("tf.")) {
-                Some(function) => (function.id().rsplit('.').next().filter(|_| offered.is_empty())?, saved.at),
-                None => self.custom_name(*object).filter(|(name, _)| !is_built_in(name))?,
-            };
+        let missing = parts.iter().find_map(|(role, object)| {
+            let (name, at) =
+                match object.symbol().filter(|symbol| *role == "function" && symbol.id().starts_with("tf.")) {
+                    Some(function) => (function.id().rsplit('.').next().filter(|_| offered.is_empty())?, saved.at),
+                    None => self.custom_name(*object).filter(|(name, _)| !is_built_in(name))?,
+                };
             (!is_offered(name)).then_some((*role, name, at))
         });
         let Some((role, name, defined_at)) = missing else { return false };

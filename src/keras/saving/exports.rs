@@ -35,7 +35,13 @@ fn other_than_output(value: Value<'_>) -> Option<&'static str> {
 
 impl<'a> Machine<'a> {
     /// An exporter of TensorFlow 1 has been called, and its containers have been checked.
-    pub(in crate::keras) fn check_signature(&mut self, receiver: &'static str, callee: Symbol, args: Args<'a>, at: Place<'a>) {
+    pub(in crate::keras) fn check_signature(
+        &mut self,
+        receiver: &'static str,
+        callee: Symbol,
+        args: Args<'a>,
+        at: Place<'a>,
+    ) {
         let call = Call { callee, args, at };
         for given in ["tensor", "inputs", "outputs"].into_iter().filter_map(|parameter| call.get(parameter)) {
             let values = match given.entries() {
@@ -58,7 +64,12 @@ impl<'a> Machine<'a> {
     }
 
     /// A method of a `tf.function`. Its concrete function is one that has a signature.
-    pub(in crate::keras) fn decorated_method(&mut self, of: &'a Decorated<'a>, name: &str, args: Args<'a>) -> Value<'a> {
+    pub(in crate::keras) fn decorated_method(
+        &mut self,
+        of: &'a Decorated<'a>,
+        name: &str,
+        args: Args<'a>,
+    ) -> Value<'a> {
         let unknown = self.call_unknown(Value::LOST, args.without_first());
         let Some(mut function) = of.function.filter(|_| name == "get_concrete_function") else {
             return self.call_unknown(unknown, args);
@@ -67,7 +78,8 @@ impl<'a> Machine<'a> {
             function = Value::Method(self.heap.alloc((function, receiver)));
         }
         let signature = Arg::named("input_signature".into(), Value::LOST);
-        let settings = Args { list: self.heap.collect(of.settings.list.iter().copied().chain([signature])), ..of.settings };
+        let settings =
+            Args { list: self.heap.collect(of.settings.list.iter().copied().chain([signature])), ..of.settings };
         Value::Native(Object::Decorated(self.heap.alloc(Decorated { function: Some(function), settings, ..*of })))
     }
 
@@ -98,7 +110,8 @@ impl<'a> Machine<'a> {
         let (function, taken) = user_function(given)?;
         let mut args = self.open_arguments(function, taken);
         if decorated.settings.at(1).or(decorated.settings.option("input_signature")).is_none_or(Value::is_none) {
-            return (!args.list.is_empty() && function.def.decorators.len() < 2).then_some(BadSignature::NoInputSignature);
+            return (!args.list.is_empty() && function.def.decorators.len() < 2)
+                .then_some(BadSignature::NoInputSignature);
         }
         // The signature may also cover parameters that have defaults.
         args.more_positional = true;
@@ -113,7 +126,10 @@ impl<'a> Machine<'a> {
                 None if result.is_none() => vec![(None, result)],
                 None => result.sequence()?.iter().map(|value| (None, *value)).collect(),
             };
-            outputs.into_iter().find_map(|(key, value)| Some((key, other_than_output(value)?))).filter(|_| !m.is_raising())
+            outputs
+                .into_iter()
+                .find_map(|(key, value)| Some((key, other_than_output(value)?)))
+                .filter(|_| !m.is_raising())
         })?;
         Some(BadSignature::Returns { found, key: key.map(str::to_owned), function_at: function.place().location() })
     }

@@ -23,12 +23,14 @@ pub enum Format {
     Keras,
     Json,
     Weights,
+    /// A SavedModel that Keras 2 wrote, whose layers load without their classes.
+    Traced,
     SavedModel,
     Other,
 }
 
-const FORMATS: [Format; 6] =
-    [Format::Hdf5, Format::Keras, Format::Json, Format::Weights, Format::SavedModel, Format::Other];
+const FORMATS: [Format; 7] =
+    [Format::Hdf5, Format::Keras, Format::Json, Format::Weights, Format::Traced, Format::SavedModel, Format::Other];
 
 /// A model as it was when it was written.
 #[derive(Clone, Copy)]
@@ -74,9 +76,24 @@ fn format_for(model: &Layer<'_>, path: Value<'_>, asked: Option<Value<'_>>) -> F
     match (model.class.generation(), asked.map(Value::str)) {
         (Generation::V3, _) => by_name,
         (Generation::V1 | Generation::V2_2, None) | (_, Some(Some("h5"))) => Format::Hdf5,
+        (Generation::V2_15, None | Some(Some("tf"))) if ends_with(path, MODEL) == Some(false) => Format::Traced,
         (_, None | Some(Some("keras"))) => by_name,
         _ => Format::Other,
     }
+}
+
+/// The call of `compile`, if its settings are surely written with a model, and read with it.
+fn saved_settings<'a>(model: &Layer<'a>, format: Format, save: Call<'a>) -> Value<'a> {
+    // Nothing is written for an optimizer of TensorFlow's own.
+    let optimizer = model.compiled().and_then(|compiled| compiled.argument("optimizer"));
+    let is_keras =
+        |own: Value<'a>| own.str().is_some() || own.made().is_some_and(|own| own.by.id().starts_with("optimizers."));
+    let is_kept = match format {
+        Format::Hdf5 => model.flavor != Flavor::Keras3,
+        _ => matches!(format, Format::Keras | Format::Traced),
+    };
+    let is_sure = is_kept && optimizer.is_none_or(is_keras) && save.flag("include_optimizer", true) == Some(true);
+    if is_sure { model.compiled.get() } else { Value::None }
 }
 
 impl<'a> Machine<'a> {
@@ -125,7 +142,7 @@ impl<'a> Machine<'a> {
         }
         self.check_extension("save", path, MODEL, call);
         let format = format_for(model, path, call.get("save_format"));
-        if format == Format::Other && model.flavor == Flavor::TfKeras {
+        if format == Format::Traced {
             self.check_serving_functions(call);
         }
         self.write_model(model, path, format, call);
@@ -134,13 +151,17 @@ impl<'a> Machine<'a> {
     fn write_model(&mut self, model: &'a Layer<'a>, path: Value<'a>, format: Format, call: Call<'a>) {
         let is_subclassed = model.graph.get().is_none() && !model.is_sequential() && model.overrides("call");
         let fails = match model.instance {
-            _ if format == Format::Other => false,
+            _ if matches!(format, Format::Other | Format::Traced) => false,
             Some(own) if is_subclassed && format == Format::Hdf5 && model.flavor != Flavor::Keras3 => {
                 let fact = WrongFormat::SubclassInHdf5 { class_at: own.class.place.location() };
                 self.fault(call.at, "NotImplementedError", Basis::Values, FactKind::WrongFormat(fact));
                 true
             }
-            _ => self.all_layers(model).iter().any(|layer| self.check_config(layer, Stage::Save, call.at)),
+            _ => {
+                let layers = self.all_layers(model);
+                let parts = self.own_parts(&layers, saved_settings(model, format, call).made());
+                parts.iter().any(|(_, part)| self.check_config(*part, Stage::Save, call.at))
+            }
         };
         self.remember(path, model.value(), if fails { Format::Other } else { format }, call);
     }
@@ -179,9 +200,9 @@ impl<'a> Machine<'a> {
     pub(super) fn run_checkpoints(&mut self, model: &'a Layer<'a>, fit: Call<'a>) {
         let Some(callbacks) = fit.get("callbacks") else { return };
         let Some(callbacks) = callbacks.sequence() else { return self.forget_files(Value::LOST) };
-        let validates = ["validation_data", "validation_split"].into_iter().any(|name| {
-            fit.get(name).is_some_and(|given| given.flag().unwrap_or(!given.is_unknown()))
-        });
+        let validates = ["validation_data", "validation_split"]
+            .into_iter()
+            .any(|name| fit.get(name).is_some_and(|given| given.flag().unwrap_or(!given.is_unknown())));
         for made in callbacks.iter().filter_map(|callback| callback.made()) {
             if !made.by.inherits("callbacks.ModelCheckpoint") {
                 continue;
@@ -195,7 +216,9 @@ impl<'a> Machine<'a> {
                 && made.instance.is_none();
             // Some versions write only the weights of a subclassed model.
             match call.flag("save_weights_only", false).filter(|_| surely_writes && model.graph().is_some()) {
-                Some(false) => self.write_model(model, path, format_for(model, path, None), Call { at: fit.at, ..call }),
+                Some(false) => {
+                    self.write_model(model, path, format_for(model, path, None), Call { at: fit.at, ..call })
+                }
                 Some(true) if ends_with(path, &[".h5"]) == Some(true) => {
                     self.remember(path, model.value(), Format::Weights, call);
                 }
@@ -216,14 +239,13 @@ impl<'a> Machine<'a> {
         self.forget_files(path);
         let model = object.layer();
         let part = |read: fn(&'a Layer<'a>) -> Value<'a>| model.map_or(Value::None, read);
-        let with_optimizer = call.flag("include_optimizer", true) == Some(true) && format != Format::Json;
         let record = self.heap.tuple(&[
             object,
             Value::Int(format as i64),
             self.make(call.callee, call.args, call.at),
             part(|model| model.graph.get()),
             part(|model| model.sequence.get()),
-            if with_optimizer { part(|model| model.compiled.get()) } else { Value::None },
+            model.map_or(Value::None, |model| saved_settings(model, format, call)),
         ]);
         let files = self.library.saving.files;
         let mut known = files.get().entries().map_or(Vec::new(), |(known, _)| known.to_vec());
@@ -271,14 +293,18 @@ impl<'a> Machine<'a> {
             let fact = WrongFormat::Content { is_weights, saved_at: saved.at.location() };
             return self.fault(call.at, "", Basis::Values, FactKind::WrongFormat(fact));
         }
-        let is_described = matches!(saved.format, Format::Hdf5 | Format::Keras | Format::Json);
+        let is_described = matches!(saved.format, Format::Hdf5 | Format::Keras | Format::Json | Format::Traced);
         let Some(model) = model.filter(|model| is_described && model.class.package() == loaded.class.package()) else {
             return;
         };
-        let layers = self.all_layers(model);
+        let layers = if saved.format == Format::Traced { Vec::new() } else { self.all_layers(model) };
+        let mut parts = self.own_parts(&layers, saved.compiled.filter(|_| call.flag("compile", true) == Some(true)));
+        parts.retain(|(role, part)| {
+            saved.format != Format::Traced || *role == "loss" || matches!(part, Value::Function(_))
+        });
         // Keras stops at the first fault, and mending that one may mend the rest.
-        let _ = self.check_custom_objects(&layers, saved, call)
+        let _ = self.check_custom_objects(&parts, saved, call)
             || layers.iter().any(|layer| self.check_lambda(layer, saved, call, loaded))
-            || layers.iter().any(|layer| self.check_config(layer, Stage::Load, call.at));
+            || parts.iter().any(|(_, part)| self.check_config(*part, Stage::Load, call.at));
     }
 }

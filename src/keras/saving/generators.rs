@@ -45,7 +45,8 @@ impl<'a> Machine<'a> {
             }
             // A callback may stop the run before the generator ends.
             let raises = model.flavor == Flavor::Standalone && fit.get("callbacks").is_none();
-            let fact = FactKind::SpentGenerator(SpentGenerator::Run { counts, made_at: generator.made_at.location(), raises });
+            let fact =
+                FactKind::SpentGenerator(SpentGenerator::Run { counts, made_at: generator.made_at.location(), raises });
             return if raises {
                 self.fault(fit.place_of(data), "", Basis::Values, fact)
             } else {

@@ -34,7 +34,7 @@ impl<'a> Machine<'a> {
             return false;
         }
         let has_safe_mode =
-            layer.flavor == Flavor::Keras3 || layer.flavor == Flavor::TfKeras && saved.format == Format::Keras;
+            layer.flavor == Flavor::Keras3 || layer.flavor == Flavor::TfKeras && saved.format != Format::Hdf5;
         if has_safe_mode && !self.library.saving.allows_lambdas && load.flag("safe_mode", true) == Some(true) {
             let (function_at, saved_at) = (function.place().location(), saved.at.location());
             let fact = UnloadableLambda { function_at, saved_at, global: None, takes_custom_objects: false };
@@ -55,7 +55,8 @@ impl<'a> Machine<'a> {
 
     /// A global that the function reads, and that the module in which it is loaded lacks.
     fn lost_global(&self, layer: &'a Layer<'a>, function: &'a Function<'a, Keras>, load: Call<'a>) -> Option<&'a str> {
-        let bound = function.captures().filter(|capture| capture.is_global && !matches!(capture.slot.get(), Value::Unbound));
+        let bound =
+            function.captures().filter(|capture| capture.is_global && !matches!(capture.slot.get(), Value::Unbound));
         let mut names = bound.map(|capture| capture.name.as_str());
         match layer.flavor {
             Flavor::Keras3 => names.next(),

@@ -69,7 +69,7 @@ impl<'a> Machine<'a> {
             "models.clone_model" => {
                 if let Some(model) = call.get("model")?.layer().filter(|_| call.get("clone_function").is_none()) {
                     let layers = self.all_layers(model);
-                    let _ = layers.iter().any(|layer| self.check_config(layer, configs::Stage::Clone, at));
+                    let _ = layers.iter().any(|layer| self.check_config(layer.value(), configs::Stage::Clone, at));
                 }
                 return self.unknown_model(function, at).map(Layer::value);
             }
@@ -91,7 +91,8 @@ impl<'a> Machine<'a> {
         args: Args<'a>,
         _at: Place<'a>,
     ) -> Option<Value<'a>> {
-        let registered = args.at(0).filter(|_| made.by.id() == "utils.register_keras_serializable" && name == "__call__");
+        let registered =
+            args.at(0).filter(|_| made.by.id() == "utils.register_keras_serializable" && name == "__call__");
         self.library.saving.registered.extend(registered);
         registered
     }

@@ -15,14 +15,15 @@ use crate::version::Generation;
 pub const NESTED: &str = "is nested";
 
 /// The tensors that Keras surely links this one to.
-fn sure_parents<'a>(tensor: &Tensor<'a>) -> impl Iterator<Item = &'a Tensor<'a>> + use<'a> {
+fn sure_parents<'a>(m: &Machine<'a>, tensor: &Tensor<'a>) -> impl Iterator<Item = &'a Tensor<'a>> + use<'a> {
     let is_sure = match tensor.source {
         Source::Layer(node) => node.is_complete && node.doubt < Doubt::Lost,
+        Source::Op { is_complete: false, .. } => m.is_in_backbone(tensor),
         // A graph may fold sizes into constants, and standalone Keras does not see through a raw op.
-        Source::Op { is_complete, .. } if tensor.flavor.is_graph_mode() => {
-            is_complete && tensor.flavor != Flavor::Standalone && tensor.sizes_held.is_none()
+        Source::Op { .. } if tensor.flavor.is_graph_mode() => {
+            tensor.flavor != Flavor::Standalone && tensor.sizes_held.is_none()
         }
-        Source::Op { is_complete, .. } => is_complete,
+        Source::Op { .. } => true,
         _ => false,
     };
     let count = match tensor.source {
@@ -100,7 +101,7 @@ impl<'a> Machine<'a> {
             let input = match tensor.source {
                 Source::Input => Some(tensor),
                 Source::Either(options) => options.iter().try_fold(None, |_, option| of(option).map(Some)).flatten(),
-                _ => sure_parents(tensor).find_map(of),
+                _ => sure_parents(self, tensor).find_map(of),
             };
             hangs_on.extend(input.map(|input| (tensor.id, input)));
         }
@@ -122,7 +123,7 @@ impl<'a> Machine<'a> {
                 if let Source::Layer(node) = tensor.source {
                     sure.insert(std::ptr::from_ref(node));
                 }
-                waiting.extend(sure_parents(tensor));
+                waiting.extend(sure_parents(self, tensor));
             }
         }
         let is_sure = |node: &&'a Node<'a>| node.doubt < Doubt::Lost && sure.contains(&std::ptr::from_ref(*node));
@@ -136,7 +137,9 @@ impl<'a> Machine<'a> {
             return true;
         };
         let fails = match layer.flavor {
-            Flavor::Keras3 => calls.is_empty() && layer.is_sequential() && layer.attributes.get(NESTED.into()).is_none(),
+            Flavor::Keras3 => {
+                calls.is_empty() && layer.is_sequential() && layer.attributes.get(NESTED.into()).is_none()
+            }
             // A model's own graph counts as a call.
             Flavor::Standalone => calls.len() + usize::from(layer.graph().is_some()) > 1,
             _ => false,

@@ -11,7 +11,10 @@ use crate::version::Generation;
 impl<'a> Machine<'a> {
     pub(in crate::keras) fn check_initialised(&mut self, layer: &'a Layer<'a>, at: Place<'a>) {
         let (Value::Bool(false), Some(instance)) = (layer.is_initialised.get(), layer.instance) else { return };
-        if layer.has_escaped.get() || instance.is_open.get() || instance.class.is_dataclass.get() || !self.can_follow(at)
+        if layer.has_escaped.get()
+            || instance.is_open.get()
+            || instance.class.is_dataclass.get()
+            || !self.can_follow(at)
         {
             return;
         }

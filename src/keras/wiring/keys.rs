@@ -99,7 +99,14 @@ impl<'a> Machine<'a> {
         inputs.iter().any(|input| ["tensor", "optional", "**"].iter().any(|sign| input.made_at.text().contains(sign)))
     }
 
-    fn report_unexpected_key(&mut self, model: &Layer<'a>, keys: &Keys<'a>, key: &str, ends: &[Name<'a>], basis: Basis) {
+    fn report_unexpected_key(
+        &mut self,
+        model: &Layer<'a>,
+        keys: &Keys<'a>,
+        key: &str,
+        ends: &[Name<'a>],
+        basis: Basis,
+    ) {
         let known = ends.iter().filter_map(|end| Some(end.given()?.to_owned())).collect();
         let asked_by = NameUse::OutputKey(keys.parameter);
         let fact = UnknownName { name: key.to_owned(), asked_by, known, model_at: model.made_at.location() };

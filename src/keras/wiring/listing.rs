@@ -30,7 +30,12 @@ pub struct Listing<'a> {
 
 impl<'a> Machine<'a> {
     /// `name`, `layers`, `input_names` and `output_names`.
-    pub(in crate::keras) fn structure_attribute(&mut self, layer: &'a Layer<'a>, name: &str, at: Place<'a>) -> Value<'a> {
+    pub(in crate::keras) fn structure_attribute(
+        &mut self,
+        layer: &'a Layer<'a>,
+        name: &str,
+        at: Place<'a>,
+    ) -> Value<'a> {
         let items = match name {
             "name" => return self.name_of(layer).value(),
             "layers" => return self.list_layers(layer, at),
@@ -52,7 +57,8 @@ impl<'a> Machine<'a> {
         let mut names: Vec<_> = Vec::new();
         for tensor in tensors {
             let name = self.maker_name(tensor);
-            let is_repeat = name.given().is_some() && names.iter().any(|known: &Name<'a>| known.given() == name.given());
+            let is_repeat =
+                name.given().is_some() && names.iter().any(|known: &Name<'a>| known.given() == name.given());
             let is_middle = !of_outputs && !matches!(tensor.source, Source::Input);
             names.push(if is_repeat || is_middle { Name::Unknown } else { name });
         }
@@ -65,7 +71,9 @@ impl<'a> Machine<'a> {
         if !listing.is_ordered {
             let any = self.unknown_layer(model, at);
             // The list of standalone Keras is its own, and a change to one of unknown length would not show.
-            model.has_escaped.set(model.has_escaped.get() || model.flavor == Flavor::Standalone && at.is_followed_by('.'));
+            model
+                .has_escaped
+                .set(model.has_escaped.get() || model.flavor == Flavor::Standalone && at.is_followed_by('.'));
             return self.heap.collection(CollectionKind::List, Items::Many(any), at);
         }
         self.spend(listing.layers.len() / 8);
@@ -157,7 +165,8 @@ impl<'a> Machine<'a> {
         layers.sort_by_key(|layer| (Reverse(depths.get(&layer.id).copied()), met.get(&layer.id).copied()));
         let is_chain = layers.windows(2).all(|pair| depths.get(&pair[0].id) != depths.get(&pair[1].id));
         // Keras walks a dict in the order of its keys.
-        let is_flat = |value: Value<'a>| value.sequence().unwrap_or(&[value]).iter().all(|item| item.tensor().is_some());
+        let is_flat =
+            |value: Value<'a>| value.sequence().unwrap_or(&[value]).iter().all(|item| item.tensor().is_some());
         let has_known_walk = self.library.generation() != Generation::V1
             && is_flat(graph.outputs)
             && contents.nodes.iter().all(|node| node.args.at(0).is_some_and(is_flat));
@@ -208,6 +217,7 @@ impl<'a> Machine<'a> {
         wanted: &str,
         at: Place<'a>,
     ) -> Option<Value<'a>> {
+        self.check_backbone_has(model, wanted, at);
         let is_named = |m: &Self, layer: &'a Layer<'a>| m.name_of(layer).given() == Some(wanted);
         if let Some(layer) = listing.layers.iter().find(|layer| is_named(self, layer)) {
             return Some(layer.value());
@@ -228,37 +238,32 @@ impl<'a> Machine<'a> {
         let is_nested = nested.any(|inner| self.sure_layers(inner).iter().any(|layer| is_named(self, layer)));
         let asked_by = if is_nested { NameUse::NestedLayer } else { NameUse::GetLayer };
         let known = names.iter().filter_map(|name| Some(name.given()?.to_owned())).collect();
-        self.report_no_such_layer(model, wanted, asked_by, known, at)
+        self.report_no_such_layer(model, wanted, asked_by, known, at);
+        (generation == Generation::V1).then_some(Value::LOST)
     }
 
-    fn report_no_such_layer(
+    pub(super) fn report_no_such_layer(
         &mut self,
         model: &'a Layer<'a>,
         name: &str,
         asked_by: NameUse,
         known: Vec<String>,
         at: Place<'a>,
-    ) -> Option<Value<'a>> {
+    ) {
         // Keras 1 gives `None`, and its Sequential looks inside nested models.
         let is_keras_1 = model.class.generation() == Generation::V1;
         if !is_keras_1 || at.is_followed_by('.') && !model.is_sequential() {
             let fact = UnknownName { name: name.to_owned(), asked_by, known, model_at: model.made_at.location() };
             self.fault(at, if is_keras_1 { "" } else { "ValueError" }, Basis::Values, FactKind::UnknownName(fact));
         }
-        is_keras_1.then_some(Value::LOST)
-    }
-
-    fn unknown_layer(&mut self, of: &'a Layer<'a>, at: Place<'a>) -> Value<'a> {
-        self.unknown_model(of.class, at).map_or(Value::LOST, Layer::value)
     }
 }
 
 /// Whether no unknown code, and no `model.layers.pop()`, can have changed a model's layers.
-fn is_untouched(model: &Layer<'_>) -> bool {
+pub fn is_untouched(model: &Layer<'_>) -> bool {
     let is_as_handed_out = match model.attributes.get(HANDED_OUT.into()) {
         Some(Value::Tuple([list, length])) => list.sequence().map(|items| items.len() as i64) == length.int(),
         other => other.is_none(),
     };
     is_as_handed_out && !model.has_escaped.get() && !model.overrides("layers")
 }
-

@@ -63,9 +63,9 @@ impl<'a> Machine<'a> {
                     let needed = match (items.len(), layer.kind()) {
                         _ if items.iter().any(|item| item.collection_kind() == Some(CollectionKind::List)) => None,
                         (2, _) => return None,
-                        (_, "Subtract" | "Dot") => Some("exactly two"),
-                        (0 | 1, _) if generation <= Generation::V2_2 => Some("at least two"),
-                        (0, _) => Some("at least one"),
+                        (_, "Subtract" | "Dot") => Some("exactly two tensors"),
+                        (0 | 1, _) if generation <= Generation::V2_2 => Some("at least two tensors"),
+                        (0, _) => Some("at least one tensor"),
                         _ => return None,
                     };
                     let count = |needed| MergeProblem::Count { given: items.len(), needed };

@@ -148,10 +148,14 @@ impl<'a> Machine<'a> {
     }
 
     /// A tensor is called, or one of its members is read.
-    pub(in crate::keras) fn check_tensor_as_layer(&mut self, tensor: &'a Tensor<'a>, member: Option<&str>, at: Place<'a>) {
-        let is_missing = |name: &str| {
-            LAYER_MEMBERS.contains(&name) && !self.library.tensor_attributes.iter().any(|own| own == name)
-        };
+    pub(in crate::keras) fn check_tensor_as_layer(
+        &mut self,
+        tensor: &'a Tensor<'a>,
+        member: Option<&str>,
+        at: Place<'a>,
+    ) {
+        let is_missing =
+            |name: &str| LAYER_MEMBERS.contains(&name) && !self.library.tensor_attributes.iter().any(|own| own == name);
         if member.is_none_or(is_missing)
             && tensor.certainty == Certainty::Tensor
             && let Some((found, made_at)) = stray(tensor.value())

@@ -1,5 +1,6 @@
 //! Checks how layers are put together. These are the hooks, and each file below has one kind of fault.
 
+mod backbones;
 mod connection;
 mod initialisation;
 mod keys;
@@ -9,7 +10,7 @@ mod merges;
 mod mixups;
 mod naming;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
 use super::api::Symbol;
@@ -28,6 +29,8 @@ pub struct Wiring<'a> {
     input_layers: FxHashMap<u32, &'a Layer<'a>>,
     /// By the graph's address.
     listings: FxHashMap<usize, &'a listing::Listing<'a>>,
+    /// The ids of the outputs of layers inside applications.
+    backbone_tensors: FxHashSet<u32>,
     has_listed_layers: bool,
     /// A loop over `layers` may have renamed any layer up to this id.
     renamed_until: u32,

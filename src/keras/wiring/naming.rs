@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
         if is_hidden || layer.id <= self.library.wiring.renamed_until || layer.instance.is_some() && stored.is_some() {
             return Name::Unknown;
         }
-        Name::of(stored.or_else(|| given_name(layer)), class)
+        Name::of(stored.or_else(|| self.application_name(layer).map(Value::Str)).or_else(|| given_name(layer)), class)
     }
 
     pub(super) fn input_name(&self, input: &'a Tensor<'a>) -> Name<'a> {
@@ -141,7 +141,9 @@ impl<'a> Machine<'a> {
 
     /// The scopes of a model itself, and on Keras 3 of its layers, are first opened when a run is traced.
     pub(super) fn check_names_at_run(&mut self, model: &'a Layer<'a>, at: Place<'a>) {
-        if !self.library.wiring.has_illegal_name || model.flavor.is_graph_mode() || self.how_it_runs(model) != Run::Traced
+        if !self.library.wiring.has_illegal_name
+            || model.flavor.is_graph_mode()
+            || self.how_it_runs(model) != Run::Traced
         {
             return;
         }
@@ -178,7 +180,9 @@ impl<'a> Machine<'a> {
             let first = *first_of.entry(name).or_insert((id, made_at));
             (first.0 != id).then_some((name, first.1, made_at))
         });
-        if let Some((name, first, second)) = clash {
+        let read = nodes.iter().filter(|node| node.is_complete).flat_map(|node| node.inputs.iter().copied());
+        let backbones: Vec<_> = read.filter(|tensor| self.application_behind(tensor).is_some()).collect();
+        if let Some((name, first, second)) = clash.or_else(|| self.backbone_clash(&backbones)) {
             self.report_duplicate(name, first, second, graph.at);
         }
     }

@@ -1,0 +1,62 @@
+//! The layers of `keras.applications`, of which only the names are known.
+
+use super::naming::{Name, without_number};
+use crate::interpret::Place;
+use crate::keras::facts::NameUse;
+use crate::keras::layer::Layer;
+use crate::keras::tensor::{Certainty, Kind, Shape, Source, Tensor};
+use crate::keras::{Machine, Value};
+
+impl<'a> Machine<'a> {
+    /// Whether a tensor surely hangs on an application's input, through layers that are not followed.
+    pub(super) fn is_in_backbone(&self, tensor: &Tensor<'a>) -> bool {
+        self.application_behind(tensor).is_some() || self.library.wiring.backbone_tensors.contains(&tensor.id)
+    }
+
+    /// A stand-in for any one of a model's layers.
+    pub(super) fn unknown_layer(&mut self, model: &'a Layer<'a>, at: Place<'a>) -> Value<'a> {
+        let Some(layer) = self.unknown_model(model.class, at) else { return Value::LOST };
+        if let Some(input) = self.application_of(model).and_then(|_| model.graph()?.inputs.tensor()) {
+            let source = Source::Op { operands: self.heap.slice(&[input]), is_complete: false, raw: None };
+            let fresh = self.fresh(Kind::Symbolic, model.flavor, Shape::Unknown, at);
+            self.library.wiring.backbone_tensors.insert(fresh.id);
+            let output = self.keep(Tensor { source, certainty: Certainty::Structure, root: Some(input), ..fresh });
+            self.heap.set_attribute(&layer.attributes, "output".into(), output);
+        }
+        layer.value()
+    }
+
+    fn backbone_names(&self, model: &'a Layer<'a>) -> Option<Vec<&'static str>> {
+        let is_as_made = super::listing::is_untouched(model) && model.id > self.library.wiring.renamed_until;
+        self.application_layer_names(model).filter(|_| is_as_made)
+    }
+
+    pub(super) fn check_backbone_has(&mut self, model: &'a Layer<'a>, wanted: &str, at: Place<'a>) -> Option<()> {
+        let names = self.backbone_names(model).filter(|names| !names.contains(&wanted))?;
+        let generation = model.class.generation();
+        let mut classes = self.keras_of(model.class)?.member("layers").found()?.members();
+        let may_be_there = classes.any(|class| Name::Automatic(class).may_be(wanted, generation))
+            || wanted.starts_with("tf")
+            || matches!(without_number(wanted), "avg_pool" | "max_pool") && self.application_pools(model)
+            || model.graph()?.inputs.tensor().is_none_or(|input| self.input_name(input).given() == Some(wanted));
+        let asked_by = if self.application_top_has(model, wanted) { NameUse::TopLayer } else { NameUse::GetLayer };
+        if !may_be_there {
+            self.report_no_such_layer(model, wanted, asked_by, names.into_iter().map(str::to_owned).collect(), at);
+        }
+        Some(())
+    }
+
+    /// A name that two applications both bring into one graph, with the places that made them.
+    pub(super) fn backbone_clash(&self, outputs: &[&Tensor<'a>]) -> Option<(&'a str, Place<'a>, Place<'a>)> {
+        outputs.get(1)?;
+        let is_used = |model: &&&'a Layer<'a>| {
+            let output = self.application_of(model).and_then(|_| model.graph()?.outputs.tensor());
+            output.is_some_and(|output| outputs.iter().any(|used| used.id == output.id))
+        };
+        let mut used = self.library.models.iter().filter(is_used);
+        let (first, second) = (used.next()?, used.next()?);
+        let others = self.backbone_names(second).filter(|_| first.id != second.id)?;
+        let shared = self.backbone_names(first)?.into_iter().find(|name| others.contains(name))?;
+        Some((shared, first.made_at, second.made_at))
+    }
+}

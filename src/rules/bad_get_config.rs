@@ -1,0 +1,69 @@
+//! A `get_config` that is missing, or at odds with the constructor.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{BadConfig, ConfigProblem, Fact, FactKind};
+
+pub static RULE: Rule = Rule {
+    name: "bad-get-config",
+    page: include_str!("../../rules/bad-get-config.md"),
+    messages: &[
+        "must override `get_config",
+        "does not implement get_config()",
+        "Error when deserializing class",
+        "got an unexpected keyword argument 'name'",
+        "got an unexpected keyword argument 'trainable'",
+        "got an unexpected keyword argument 'reduction'",
+        "Unable to revive model from config",
+        "Not JSON Serializable",
+        "Cannot serialize object",
+        "should return a dict",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::BadConfig(BadConfig { class, class_at, made_at, problem, is_own }) = &fact.kind else { return None };
+    let add = |key: &str| {
+        let verb = if *is_own { "save it in `get_config`" } else { "add a `get_config` that saves it" };
+        format!("{verb}:\n    return {{**super().get_config(), \"{key}\": self.{key}}}")
+    };
+    let (message, help) = match problem {
+        ConfigProblem::Missing => (
+            format!("`{class}` cannot be saved without a `get_config`"),
+            "add one that returns the constructor's arguments as plain values".to_owned(),
+        ),
+        ConfigProblem::NotADict => (format!("`get_config` of `{class}` returns nothing"), "return the dict".to_owned()),
+        ConfigProblem::Unserialisable(key) => (
+            format!("the config of `{class}` holds an object under {key:?} that cannot be saved"),
+            "save its values, and rebuild it in `from_config`".to_owned(),
+        ),
+        ConfigProblem::Refused(key) => (
+            format!("the config of `{class}` has the key {key:?}, which its constructor does not take"),
+            if matches!(key.as_str(), "name" | "trainable" | "dtype" | "reduction") {
+                "take `**kwargs`, and pass them on to `super().__init__`".to_owned()
+            } else {
+                "name each key after a parameter of the constructor".to_owned()
+            },
+        ),
+        ConfigProblem::Repeated(key) => (
+            format!("the constructor of `{class}` passes `{key}=` itself, and gets another from its config"),
+            format!("make `{key}` a parameter with a default"),
+        ),
+        ConfigProblem::Lacks(key) => {
+            (format!("the constructor of `{class}` needs `{key}`, which its config does not have"), add(key))
+        }
+        ConfigProblem::Drops(key) => {
+            (format!("the config of `{class}` does not have `{key}`, so the copy gets the default"), add(key))
+        }
+    };
+    let consequence = match problem {
+        ConfigProblem::Drops(_) => "rebuilds a model that computes something else, and says nothing",
+        ConfigProblem::Missing | ConfigProblem::NotADict | ConfigProblem::Unserialisable(_) => {
+            "raises, since it cannot describe the object"
+        }
+        _ => "raises, since it rebuilds the object as `cls(**config)`",
+    };
+    let diagnostic = RULE.report(fact, message).related(class_at, "the class").related(made_at, "made here");
+    Some(diagnostic.consequence(consequence).help(help))
+}

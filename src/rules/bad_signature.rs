@@ -1,0 +1,52 @@
+//! A signature of a SavedModel that is made from the wrong things.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{BadSignature, Fact, FactKind};
+
+pub static RULE: Rule = Rule {
+    name: "bad-signature",
+    page: include_str!("../../rules/bad-signature.md"),
+    messages: &[
+        "Expected a TensorFlow function for which to generate a signature",
+        "Got a non-Tensor value",
+        "expected tensorflow.TensorInfo got Tensor",
+        "`build_tensor_info` is not supported in eager execution",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::BadSignature(fault) = &fact.kind else { return None };
+    Some(match fault {
+        BadSignature::RawTensor => RULE
+            .report(fact, "`build_signature_def` needs a TensorInfo for each name, and gets a tensor")
+            .raises("expected tensorflow.TensorInfo got Tensor")
+            .help("wrap each tensor in `build_tensor_info`, or use `predict_signature_def`, which does that"),
+        BadSignature::NoTensor(found) => RULE
+            .report(fact, format!("the exporter needs a tensor, and gets {found}"))
+            .consequence("raises, since it reads the tensor's dtype and shape")
+            .help("pass the tensor itself, such as `model.input` or `layer.output`"),
+        BadSignature::Eager(exporter) => RULE
+            .report(fact, format!("`{exporter}` does not work with eager execution"))
+            .raises("`build_tensor_info` is not supported in eager execution")
+            .help("export with `tf.saved_model.save(model, path)`"),
+        BadSignature::NotAFunction => RULE
+            .report(fact, "a signature must be a `tf.function`")
+            .raises(NOT_A_FUNCTION)
+            .help("decorate the function with `@tf.function(input_signature=[...])`; name several in a dict"),
+        BadSignature::NoInputSignature => RULE
+            .report(fact, "this `tf.function` does not say what it takes")
+            .raises(NOT_A_FUNCTION)
+            .help("give it an `input_signature=`, or pass its `get_concrete_function(...)`"),
+        BadSignature::Returns { found, key, function_at } => {
+            let place = key.as_ref().map_or(String::new(), |key| format!(" under {key:?}"));
+            RULE.report(fact, format!("each output of a signature must be a tensor, and this one has {found}{place}"))
+                .related(function_at, "the function")
+                .raises("Got a non-Tensor value")
+                .help("return a flat dict, with a key for each tensor")
+        }
+    })
+}
+
+const NOT_A_FUNCTION: &str = "Expected a TensorFlow function for which to generate a signature";

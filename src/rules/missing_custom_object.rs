@@ -1,0 +1,43 @@
+//! A class or function of the user's that a loader is not told of.
+
+use super::Rule;
+use super::wording::nearest;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind, MissingCustomObject};
+
+pub static RULE: Rule = Rule {
+    name: "missing-custom-object",
+    page: include_str!("../../rules/missing-custom-object.md"),
+    messages: &[
+        "Unknown layer",
+        "Invalid layer",
+        "Unknown loss function",
+        "Unknown metric function",
+        "Unknown activation function",
+        "Unknown initializer",
+        "Could not locate class",
+        "Could not locate function",
+        "Cannot deserialize object of type",
+        "could not be deserialized properly",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::MissingCustomObject(missing) = &fact.kind else { return None };
+    let MissingCustomObject { name, role, defined_at, saved_at, offered } = missing;
+    let mut help = format!("pass it under the name that it was saved with:\n    custom_objects={{{name:?}: ...}}");
+    if let Some(key) = nearest(name, offered) {
+        help += &format!("\nthe nearest key that is given is {key:?}");
+    }
+    if matches!(*role, "loss" | "metric" | "optimizer" | "schedule") {
+        help += "\na model that only predicts can be loaded with `compile=False`";
+    }
+    Some(
+        RULE.report(fact, format!("the saved model has the {role} `{name}`, which the loader is not told of"))
+            .related(defined_at, "only its name is saved")
+            .related(saved_at, "saved here")
+            .consequence("raises, since it cannot find the name")
+            .help(help),
+    )
+}

@@ -1,0 +1,33 @@
+//! A layer or a model that is used before `super().__init__()` has run.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind, Uninitialised};
+
+pub static RULE: Rule = Rule {
+    name: "missing-super-init",
+    page: include_str!("../../rules/missing-super-init.md"),
+    messages: &[
+        "you forgot to call `super",
+        "You must call `super().__init__()` in the layer constructor",
+        "object has no attribute '_dtype_policy'",
+        "object has no attribute '_expects_mask_arg'",
+        "object has no attribute '_self_tracked_trackables'",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::Uninitialised(Uninitialised { class, class_at, is_early }) = &fact.kind else { return None };
+    let message = if *is_early {
+        format!("`{class}` does this before it has called `super().__init__()`")
+    } else {
+        format!("the constructor of `{class}` never calls `super().__init__()`")
+    };
+    Some(
+        RULE.report(fact, message)
+            .related(class_at, "the class")
+            .consequence("raises, since its own part of the object has not been set up")
+            .help("make `super().__init__(**kwargs)` the first statement of `__init__`"),
+    )
+}

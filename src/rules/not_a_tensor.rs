@@ -1,0 +1,56 @@
+//! A layer, a model or a class where a tensor is meant.
+
+use ruff_text_size::TextRange;
+
+use super::Rule;
+use super::wording::{callee, stray};
+use crate::diagnostic::{Diagnostic, Edit, Fix};
+use crate::keras::facts::{Fact, FactKind, NotATensor, Stray};
+
+pub static RULE: Rule = Rule {
+    name: "not-a-tensor",
+    page: include_str!("../../rules/not-a-tensor.md"),
+    messages: &[
+        "Inputs to a layer should be tensors",
+        "was called with an input that isn't a symbolic tensor",
+        "Only input tensors may be passed as positional arguments",
+        "values must be KerasTensors",
+        "Output tensors of a Functional model must be the output of a TensorFlow `Layer`",
+        "Output tensors to a Model must be",
+        "Input tensors to a Model must come from",
+        "Found unexpected instance while processing input tensors",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::NotATensor(fault) = &fact.kind else { return None };
+    Some(match fault {
+        NotATensor::Given { found, made_at, to_layer } => {
+            let receiver = if *to_layer { "a layer is called on" } else { "a model is given" };
+            let diagnostic = RULE
+                .report(fact, format!("{receiver} {}, where it needs a tensor", stray(*found)))
+                .consequence("raises, since only tensors can be wired")
+                .help(match found {
+                    Stray::Layer => "call the layer on its input, as in `Dense(8)(x)`, and pass the result",
+                    Stray::Model => "call the model on a tensor, or pass its `.output`",
+                    Stray::Class => "make a layer of the class and call that, as in `Flatten()(x)`",
+                    Stray::Array => "a model is wired from `Input` tensors, and gets its data in `fit`",
+                    _ => "see that the function which builds this tensor returns it",
+                });
+            made_at.iter().fold(diagnostic, |told, made_at| told.related(made_at, "made here"))
+        }
+        NotATensor::Constructed { used_at, arguments } => {
+            let fix = arguments.map(|tensors| Fix {
+                title: "Call the layer on the tensors".to_owned(),
+                edits: vec![Edit { range: TextRange::empty(tensors.start()), text: ")(".to_owned() }],
+            });
+            let layer = callee(&fact.at, "Layer");
+            RULE.report(fact, format!("the tensors go to the constructor of `{layer}`, so the result is a layer"))
+                .related(used_at, "used here as a tensor")
+                .consequence("raises, since only tensors can be wired")
+                .help(format!("make the layer first, and then call it:\n    {layer}()(...)"))
+                .fix(fix.filter(|_| fact.is_proven))
+        }
+    })
+}

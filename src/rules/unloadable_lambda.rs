@@ -1,0 +1,41 @@
+//! A Lambda whose function does not survive saving and loading.
+
+use super::Rule;
+use crate::diagnostic::Diagnostic;
+use crate::keras::facts::{Fact, FactKind, UnloadableLambda};
+
+pub static RULE: Rule = Rule {
+    name: "unloadable-lambda",
+    page: include_str!("../../rules/unloadable-lambda.md"),
+    messages: &[
+        "Requested the deserialization of a",
+        "We could not automatically infer the shape of the Lambda's output",
+        "name 'tf' is not defined",
+    ],
+    check,
+};
+
+fn check(fact: &Fact) -> Option<Diagnostic> {
+    let FactKind::UnloadableLambda(UnloadableLambda { function_at, saved_at, global, takes_custom_objects }) =
+        &fact.kind
+    else {
+        return None;
+    };
+    let diagnostic = match global {
+        None => RULE
+            .report(fact, "safe mode refuses to load the Python function of a Lambda")
+            .raises("Requested the deserialization of a Lambda layer")
+            .help(
+                "use a built-in layer or a registered layer class, or pass `safe_mode=False` for a file that you trust",
+            ),
+        Some(name) => RULE
+            .report(fact, format!("a Lambda's function reads the global `{name}`, which is not saved with it"))
+            .raises(&format!("name '{name}' is not defined"))
+            .help(if *takes_custom_objects {
+                format!("bind it in the function, or pass `custom_objects={{\"{name}\": {name}}}`")
+            } else {
+                "use a registered function or layer class, which is saved by name".to_owned()
+            }),
+    };
+    Some(diagnostic.related(function_at, "saved as bytecode").related(saved_at, "saved here"))
+}
