@@ -5,6 +5,7 @@ mod group;
 mod guard;
 mod modules;
 mod signs;
+mod summary;
 mod suppression;
 mod versions;
 

@@ -29,6 +29,8 @@ pub enum Command {
         #[arg(value_name = "RULE | MESSAGE", allow_hyphen_values = true)]
         query: Vec<String>,
     },
+    /// Print the layers, shapes and parameter counts of a file's models, without running anything
+    Summary(super::summary::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -3,6 +3,7 @@
 mod arguments;
 mod explain;
 mod lint;
+mod summary;
 mod terminal;
 
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ fn run(arguments: Arguments) -> Result<Status, String> {
     match arguments.command {
         None => lint::run(arguments.lint),
         Some(Command::Explain { query }) => explain::run(&query.join(" ")),
+        Some(Command::Summary(arguments)) => summary::run(arguments),
         Some(Command::Completions { shell }) => {
             // The generator panics if its writer fails, as on a closed pipe.
             let mut script = Vec::new();

@@ -52,7 +52,6 @@ struct Row {
     channels: Option<i64>,
     /// The pair, without the classifier's weights, and then those for one class.
     weights: [i64; 3],
-    frozen: [i64; 2],
     /// Whether the top's weights depend on the image's size.
     flattens: bool,
     /// A place in `layer_names`.
@@ -113,15 +112,14 @@ impl Application {
         }
     }
 
-    /// All its parameters, and those that never train.
-    pub fn parameters(&self) -> Option<(i64, i64)> {
-        let Row { weights: [bare, with_top, per_class], frozen, .. } = *self.row;
+    pub fn parameters(&self) -> Option<i64> {
+        let [bare, with_top, per_class] = self.row.weights;
         let has_usual_size = self.image[..2] == [Size::of(self.row.side); 2];
         (self.is_plain && self.is_as_probed && self.image[2] == Size::Known(3)).then_some(())?;
         match self.head {
-            Head::None | Head::Pooling => Some((bare, frozen[0])),
+            Head::None | Head::Pooling => Some(bare),
             Head::Top(Size::Known(classes)) if has_usual_size || !self.row.flattens => {
-                Some((per_class.checked_mul(classes)?.checked_add(with_top)?, frozen[1]))
+                per_class.checked_mul(classes)?.checked_add(with_top)
             }
             _ => None,
         }

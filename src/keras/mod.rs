@@ -28,6 +28,7 @@ mod shapes;
 mod signatures;
 mod state;
 mod static_shapes;
+pub mod summary;
 mod tensor;
 mod tensor_members;
 mod tracing;

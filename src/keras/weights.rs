@@ -32,7 +32,7 @@ impl<'a> Machine<'a> {
             .keyword("shape")
             .or_else(|| args.positional().iter().map(|arg| arg.value).find(|value| value.items().is_some()));
         let shape = self.shape_of_value(sizes.unwrap_or(Value::LOST), None);
-        self.count_weight(layer, shape, args);
+        self.count_weight(layer, shape);
         self.note_made_weights(at);
         let weight = self.fresh(Kind::Variable, layer.flavor, shape, at);
         self.keep(weight)

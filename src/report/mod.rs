@@ -6,6 +6,7 @@ mod full;
 mod github;
 mod json;
 mod sarif;
+pub mod summary;
 pub mod tally;
 
 use std::borrow::Cow;

@@ -33,7 +33,7 @@ mod py_func_stops_gradient;
 mod raw_tf_op;
 mod remedies;
 mod session_run_in_layer;
-mod shape_mismatch;
+pub mod shape_mismatch;
 mod shape_wording;
 mod signature_not_dict;
 mod single_output_indexed;

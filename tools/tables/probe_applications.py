@@ -127,7 +127,6 @@ def describe(name):
         "offsets": [offset, sized_offset_of(name, headless, offset)],
         "channels": headless.output_shape[-1] if len(headless.output_shape) == 4 else None,
         "weights": [count(headless.weights), count(whole.weights) - 1000 * per_class, per_class],
-        "frozen": [count(headless.non_trainable_weights), count(whole.non_trainable_weights)],
         "flattens": any(type(layer).__name__ == "Flatten" for layer in head),
         "layers": [layer for layer in names if layer in fixed],
         "top": top,

@@ -52,6 +52,11 @@ impl<'a> Machine<'a> {
         let settings = self.settings(layer);
         let call = Call { settings: &settings, operands: &operands, listed, args, built: built_for(layer) };
         let Outcome { outputs, problem } = self.infer(&call);
+        if self.library.shapes.summary.is_some() {
+            let count = self.parameters_in(&call);
+            let known = self.library.shapes.summary.get_or_insert_default().called.entry(layer.id).or_default();
+            *known = known.or(count);
+        }
         match problem {
             Some(problem) => self.shape_fault(settings.kind, Some(layer), problem, &values, at),
             None => self.check_softmax(&call, values.first().copied(), at),

@@ -11,7 +11,7 @@ use crate::keras::{Args, Flavor, Value};
 use crate::version::Generation;
 
 /// The layers that give the shape that they get.
-const SHAPE_KEEPING: &[&str] = &[
+pub const SHAPE_KEEPING: &[&str] = &[
     "Activation",
     "ReLU",
     "Dropout",
@@ -109,8 +109,7 @@ pub fn at_least(input: Option<&[Size]>, wanted: usize) -> Inferred<&[Size]> {
 pub fn single_output(call: &Call<'_, '_>) -> Option<Inferred> {
     let same = || call.input().map(Sizes::from_slice).known();
     let kind = call.settings.kind;
-    let family = kind.trim_end_matches("Transpose").trim_end_matches(['1', '2', '3', 'D']);
-    Some(match family {
+    Some(match call.settings.family() {
         "Conv" | "SeparableConv" | "DepthwiseConv" | "AtrousConvolution" | "LocallyConnected" => {
             windows::convolution(call)
         }

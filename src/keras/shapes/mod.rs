@@ -8,6 +8,7 @@ mod layers;
 mod merges;
 mod models;
 pub mod operations;
+mod parameters;
 mod recurrent;
 mod settings;
 pub mod sizes;
@@ -23,7 +24,7 @@ use super::layer::Layer;
 use super::record::Basis;
 use super::seen::Size;
 use super::tensor::{Certainty, Shape, Source, Tensor};
-use super::{Args, Machine, Value};
+use super::{Machine, Value};
 use crate::interpret::Place;
 
 /// What a layer or function returns.
@@ -40,6 +41,8 @@ pub enum Outputs<'a> {
 pub struct ShapeState {
     /// The models of `keras.applications`, by the ids of their outputs.
     pub applications: FxHashMap<u32, Application>,
+    /// `None` unless a summary is wanted.
+    pub summary: Option<super::summary::Notes>,
     /// How many models or wrappers are being looked through.
     depth: u32,
     /// The latest call of `fit` or the like, whose data has been checked, with the size of its first batch.
@@ -123,10 +126,4 @@ impl<'a> Machine<'a> {
             self.shape_fault(node.layer.kind(), Some(node.layer), problem, &[], at);
         }
     }
-
-    /// The user's layer called `add_weight`.
-    pub(super) fn count_weight(&mut self, _layer: &'a Layer<'a>, _shape: Shape<'a>, _args: Args<'a>) {}
-
-    /// An entry point has ended, having wired these models.
-    pub(super) fn summarise(&mut self, _models: &[&'a Layer<'a>]) {}
 }

@@ -101,6 +101,11 @@ impl<'a> Settings<'a> {
         self.given.iter().find(|(given, _)| *given == name).map(|(_, value)| *value)
     }
 
+    /// Whether it is surely given, and may be switched on.
+    pub fn is_written(&self, name: &str) -> bool {
+        self.written(name).is_some_and(|value| !matches!(value, Value::None | Value::Bool(false)))
+    }
+
     /// `None` means the default.
     pub fn raw(&self, name: &str) -> Option<Value<'a>> {
         self.written(name).or(self.layer.args.get().is_open().then_some(Value::LOST))
@@ -125,6 +130,11 @@ impl<'a> Settings<'a> {
 
     pub fn units(&self) -> Size {
         self.size(if self.written("output_dim").is_some() { "output_dim" } else { "units" })
+    }
+
+    /// The `Conv` of `Conv2DTranspose`.
+    pub fn family(&self) -> &'static str {
+        self.kind.trim_end_matches("Transpose").trim_end_matches(['1', '2', '3', 'D'])
     }
 
     /// The 2 of `Conv2D`.

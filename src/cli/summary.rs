@@ -1,0 +1,45 @@
+//! `kerlint summary FILE`: layers, shapes and parameter counts.
+
+use std::path::PathBuf;
+
+use super::{Status, terminal};
+use crate::check::{Checker, Overlay};
+use crate::project::{Flags, Project, named_version};
+use crate::report::summary::{Summary, SummaryFormat};
+use crate::report::{Report, printable};
+use crate::version::KerasVersion;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A script or a notebook
+    file: PathBuf,
+    /// The Keras to judge by: 1.2, 2.2, 2.15, 3, or any release number [default: detected]
+    #[arg(long, value_name = "V", value_parser = |text: &str| named_version(text, "--keras-version"))]
+    keras_version: Option<KerasVersion>,
+    /// How to print the models
+    #[arg(long, value_name = "F", default_value = "text")]
+    output_format: SummaryFormat,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status, String> {
+    let (shown, paths) = (printable(&arguments.file.to_string_lossy()).into_owned(), [arguments.file]);
+    if paths[0].is_dir() {
+        return Err(format!("{shown} is a folder: `summary` takes one file"));
+    }
+    let project = Project::new(&paths, Flags { keras_version: arguments.keras_version, ..Flags::default() })?;
+    let targets = project.targets(&paths, false)?;
+    let checker = Checker { project: &project, targets: &targets, verbose: false, progress: &|| {} };
+    let outcome = checker.check(&Overlay::new());
+    let Some(models) = checker.summaries() else {
+        let refusal = outcome.diagnostics.first().map(|diagnostic| format!("{shown}: {}", diagnostic.message));
+        let reason = targets.failures.iter().chain(&outcome.failures).next().cloned().or(refusal);
+        return Err(reason.map_or(format!("cannot read {shown}"), |reason| printable(&reason).into_owned()));
+    };
+    let report =
+        Report { diagnostics: &outcome.diagnostics, shown: &|path| checker.shown(path), can_fix: &|_| false, colour: false };
+    terminal::print(|out| Summary { models: &models, report: &report }.write(arguments.output_format, out))?;
+    if models.is_empty() {
+        terminal::remark(&format!("{shown} builds no functional or Sequential model that kerlint can follow."));
+    }
+    Ok(if outcome.diagnostics.iter().any(|diagnostic| checker.fails(diagnostic)) { Status::Faulty } else { Status::Clean })
+}
