@@ -35,11 +35,19 @@ pub fn run(arguments: Arguments) -> Result<Status, String> {
         let reason = targets.failures.iter().chain(&outcome.failures).next().cloned().or(refusal);
         return Err(reason.map_or(format!("cannot read {shown}"), |reason| printable(&reason).into_owned()));
     };
-    let report =
-        Report { diagnostics: &outcome.diagnostics, shown: &|path| checker.shown(path), can_fix: &|_| false, colour: false };
+    let report = Report {
+        diagnostics: &outcome.diagnostics,
+        shown: &|path| checker.shown(path),
+        can_fix: &|_| false,
+        colour: false,
+    };
     terminal::print(|out| Summary { models: &models, report: &report }.write(arguments.output_format, out))?;
     if models.is_empty() {
         terminal::remark(&format!("{shown} builds no functional or Sequential model that kerlint can follow."));
     }
-    Ok(if outcome.diagnostics.iter().any(|diagnostic| checker.fails(diagnostic)) { Status::Faulty } else { Status::Clean })
+    Ok(if outcome.diagnostics.iter().any(|diagnostic| checker.fails(diagnostic)) {
+        Status::Faulty
+    } else {
+        Status::Clean
+    })
 }

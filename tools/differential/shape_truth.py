@@ -3,6 +3,7 @@
 Usage: python shape_truth.py OUT.jsonl GENERATION PACKAGE SEED MODELS RUNS
 It goes on after the lines that the file already has.
 """
+import gc
 import json
 import os
 import random
@@ -117,6 +118,9 @@ def run(script, steps):
 
 def main():
     # type: () -> None
+    # Keras collects garbage with every new session, which is slow unless the libraries' own objects are left out.
+    Script()
+    getattr(gc, "freeze", gc.collect)()
     jobs = [grow] * int(sys.argv[5]) + [run] * int(sys.argv[6])
     with open(OUT, "a") as out, open(OUT) as earlier:
         done = set(json.loads(line)["name"] for line in earlier)

@@ -61,7 +61,8 @@ fn is_refused(model: &Layer<'_>, graph: &Graph<'_>, input: &Tensor<'_>, given: &
         Flavor::Standalone | Flavor::GraphTfKeras => false,
     };
     let unsqueezed = |sizes: &[Size]| -> Sizes {
-        let kept = sizes.len() - usize::from(matches!(sizes.last(), Some(Size::Known(1) | Size::Unknown)));
+        let may_end_in_one = matches!(sizes.last(), Some(Size::Known(1) | Size::Unknown));
+        let kept = sizes.len() - usize::from(may_end_in_one && model.flavor != Flavor::Keras3);
         sizes[..kept].iter().skip(1).copied().collect()
     };
     compares_sizes && any_differ(&unsqueezed(given), &unsqueezed(wired))

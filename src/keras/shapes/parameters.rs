@@ -126,8 +126,10 @@ impl<'a> Machine<'a> {
         let depth = depth.checked_sub(1).filter(|_| layer.instance.is_none())?;
         if !layer.is_sequential() {
             let (settings, operands) = (self.settings(layer), [input]);
-            let call = Call { settings: &settings, operands: &operands, listed: None, args: Args::NONE, built: Built::No };
-            return formula(&call).or_else(|| self.with_recurrence(&settings, |recurrence| recurrent(recurrence, &call)));
+            let call =
+                Call { settings: &settings, operands: &operands, listed: None, args: Args::NONE, built: Built::No };
+            return formula(&call)
+                .or_else(|| self.with_recurrence(&settings, |recurrence| recurrent(recurrence, &call)));
         }
         let (mut total, mut shape) = (0_i64, self.kept_shape(input));
         for part in layer.sequence.get().sequence().filter(|_| !layer.has_escaped.get())? {

@@ -110,6 +110,11 @@ pub fn convolution(call: &Call<'_, '_>) -> Inferred {
     let rank = settings.spatial_rank().known()?;
     let mut image = Image::new(settings, call.input(), rank, leading_axes(call, rank)?)?;
     let channels = call.weighted_size(&image.sizes, image.channel_axis)?;
+    let needs_sides = settings.family() == "LocallyConnected"
+        || settings.family() == "ConvLSTM" && settings.layer.flavor == Flavor::Keras3;
+    if needs_sides {
+        image.spatial_axes.clone().try_for_each(|axis| call.weighted_size(&image.sizes, axis).map(drop))?;
+    }
     if let (Size::Known(channels), Some(parts @ 2..)) = (channels, settings.number("groups", 1))
         && channels % parts != 0
     {

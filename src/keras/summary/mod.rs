@@ -142,7 +142,8 @@ impl<'a> Machine<'a> {
             if row_of.contains_key(&tensor.id) {
                 continue;
             }
-            let inputs = tensor.parents().filter_map(|input| Some((*row_of.get(&input.id)?, shape_of(input)))).collect();
+            let inputs =
+                tensor.parents().filter_map(|input| Some((*row_of.get(&input.id)?, shape_of(input)))).collect();
             let mut row = Row { inputs, ..self.bare_row(tensor) };
             row_of.insert(tensor.id, rows.len());
             if let Source::Layer(node) = tensor.source {

@@ -17,14 +17,19 @@ pub fn write(summary: &Summary, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_model(summary: &Summary, model: &ModelSummary, id: &str, out: &mut dyn Write) -> io::Result<()> {
-    let heading = format!("{}: {} parameters", title(model.name.as_deref(), &model.class), count_text(model.parameters));
+    let heading =
+        format!("{}: {} parameters", title(model.name.as_deref(), &model.class), count_text(model.parameters));
     writeln!(out, "  subgraph {id} [\"{}\"]\n    direction TB", escaped(&heading))?;
     let mut is_taken = vec![false; model.rows.len()];
     model.rows.iter().flat_map(|row| &row.inputs).for_each(|(source, _)| is_taken[*source] = true);
     for (n, row) in model.rows.iter().enumerate() {
         let mut lines = vec![title(row.name.as_deref(), &row.class), summary.line(&row.at, None)];
         if row.parameters != Some(0) {
-            lines.push(format!("{} {}parameters", count_text(row.parameters), if row.is_shared { "shared " } else { "" }));
+            lines.push(format!(
+                "{} {}parameters",
+                count_text(row.parameters),
+                if row.is_shared { "shared " } else { "" }
+            ));
         }
         let faults: Vec<_> = summary.faults(row).map(|(_, fault)| fault).collect();
         lines.extend(faults.iter().map(|fault| format!("{}: {}", severity(fault), fault.message)));

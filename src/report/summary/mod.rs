@@ -53,7 +53,11 @@ impl Summary<'_> {
     /// `model.py:7`, or `7` in the same file and cell as `beside`.
     fn line(&self, at: &Location, beside: Option<&Location>) -> String {
         let (file, line) = (self.report.file_or_cell(at), at.file.position(at.range.start()).line);
-        if beside.is_some_and(|other| self.report.file_or_cell(other) == file) { line.to_string() } else { format!("{file}:{line}") }
+        if beside.is_some_and(|other| self.report.file_or_cell(other) == file) {
+            line.to_string()
+        } else {
+            format!("{file}:{line}")
+        }
     }
 }
 

@@ -36,7 +36,8 @@ fn write_model(summary: &Summary, model: &ModelSummary, out: &mut dyn Write) -> 
             summary.line(&row.at, Some(&model.at)) + &faults.collect::<String>(),
         ]
     };
-    let table: Vec<_> = [HEADINGS.map(str::to_owned)].into_iter().chain(model.rows.iter().enumerate().map(cells)).collect();
+    let table: Vec<_> =
+        [HEADINGS.map(str::to_owned)].into_iter().chain(model.rows.iter().enumerate().map(cells)).collect();
     // Longer cells stick out, and do not widen the whole table.
     const WIDEST: usize = 60;
     let width = |column: usize| table.iter().map(|row| row[column].chars().count().min(WIDEST)).max().unwrap_or(0);
