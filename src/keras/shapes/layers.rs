@@ -73,13 +73,14 @@ impl<'s> Call<'s, '_> {
     pub fn weighted_size(&self, input: &[Size], axis: usize) -> Inferred<Size> {
         match (input[axis], self.built) {
             (Size::Dynamic, Built::No) => Err(ShapeProblem::OpenSize { axis }.into()),
-            (Size::Known(size), Built::For(first)) if first.len() == input.len() => match first[axis] {
-                // TensorFlow takes a multiple of a convolution's channels as groups, and broadcasts a size of one.
-                Size::Known(wanted) if wanted != size && self.checks_reuse() => {
-                    Err(ShapeProblem::OtherSize { axis, wanted }.into())
+            (Size::Known(size), Built::For(first)) if self.checks_reuse() => {
+                let is_alike = first.len() == input.len();
+                let before = if self.settings.kind == "Dense" { first.last() } else { first.get(axis).filter(|_| is_alike) };
+                match before.and_then(|before| before.number()).filter(|wanted| *wanted != size) {
+                    Some(wanted) => Err(ShapeProblem::OtherSize { axis, wanted }.into()),
+                    None => Ok(input[axis]),
                 }
-                _ => Ok(input[axis]),
-            },
+            }
             (size, _) => Ok(size),
         }
     }
