@@ -79,6 +79,11 @@ pub fn is_builtin(name: &str) -> bool {
     )
 }
 
+/// A test of what one of the library's objects is may well be a guard.
+fn untold_type<L: Library>(of: Value<'_, L>) -> Value<'_, L> {
+    if matches!(of, Value::Native(_)) { Value::Unknown(Doubt::Environment) } else { Value::derived([of]) }
+}
+
 pub(super) fn whole<'a, L: Library>(number: f64) -> Option<Value<'a, L>> {
     (number.abs() < 1e15).then_some(Value::Int(number as i64))
 }
@@ -158,12 +163,13 @@ impl<'a, L: Library> Machine<'a, L> {
         let answer = |known: Option<bool>| known.map(Value::Bool);
         match name {
             "first argument" => Some(first),
+            "eval" if args.list.len() == 1 => self.module_member(self.env.module, first.str()?.into()),
             "staticmethod" => Some(Value::Descriptor(Descriptor::Static, self.heap.alloc(first))),
             "classmethod" => Some(Value::Descriptor(Descriptor::Class, self.heap.alloc(first))),
             "property" => Some(Value::Descriptor(Descriptor::Property, self.heap.alloc(first))),
-            "isinstance" => answer(self.is_instance(first, args.at(1)?)).or(Some(Value::derived([first]))),
+            "isinstance" => answer(self.is_instance(first, args.at(1)?)).or(Some(untold_type(first))),
             "callable" => answer(self.is_callable(first)),
-            "type" if args.list.len() == 1 => self.type_of(first),
+            "type" if args.list.len() == 1 => self.type_of(first).or(Some(untold_type(first))),
             "bool" => answer(self.truth(first, at).ok()),
             "len" => match (first, first.entries()) {
                 (Value::Str(text), _) => Some(text.chars().count()),

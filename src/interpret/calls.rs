@@ -21,6 +21,7 @@ const KNOWN_RECURSION: usize = 24;
 const UNKNOWN_RECURSION: usize = 2;
 /// Recursion is looked for among this many of the latest calls, so that a long chain of helpers stays linear.
 const RECURSION_WINDOW: usize = 96;
+const IDLE_STEPS: i64 = 400;
 const RESULTS_A_FUNCTION: usize = 8;
 
 /// Earlier calls that depended on nothing but their plain arguments, and changed nothing.
@@ -212,7 +213,11 @@ impl<'a, L: Library> Machine<'a, L> {
         let again = recent.filter(|frame| ptr::eq(frame.function.def, function.def));
         let (count, forks_then) = again.fold((0, self.forks), |(count, _), frame| (count + 1, frame.forks));
         let limit = if self.forks > forks_then { UNKNOWN_RECURSION } else { KNOWN_RECURSION };
-        if count >= limit || !self.can_follow(at) {
+        if count >= limit || !self.can_follow(at) || self.leads_nowhere(args) {
+            // What the function would have set on an object is now out of date.
+            if args.values().any(|value| matches!(value, Value::Instance(_))) {
+                self.doubt = self.doubt.max(Doubt::Lost);
+            }
             return self.call_unknown(Value::LOST, args);
         }
         let is_reusable = args.values().all(is_scalar) && self.muted == 0 && L::is_plain_context(self);
@@ -236,6 +241,20 @@ impl<'a, L: Library> Machine<'a, L> {
             }
         }
         result
+    }
+
+    /// Whether guesswork has gone on for a while without meeting the library, and this call brings it no nearer.
+    /// The function is then left to be an entry point of its own.
+    fn leads_nowhere(&mut self, args: Args<'a, L>) -> bool {
+        if L::progress(self) != self.last_progress.0 || self.doubt == Doubt::None {
+            self.last_progress = (L::progress(self), self.fuel);
+        }
+        let mut is_relevant = false;
+        let mut look = |leaf: Value<'a, L>| is_relevant |= L::is_worth_following(leaf);
+        self.last_progress.1 - self.fuel > IDLE_STEPS && {
+            args.values().for_each(|value| _ = value.leaves(&mut look));
+            !is_relevant
+        }
     }
 
     fn run_function(&mut self, function: &'a Function<'a, L>, slots: &'a [Slot<'a, L>], at: Place<'a>) -> Value<'a, L> {

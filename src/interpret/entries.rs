@@ -167,7 +167,7 @@ impl<'a, L: Library> Machine<'a, L> {
         let length = STEPS_A_BYTE * self.main.code.file.text.len() as i64;
         let left = if entry.is_none() { ENTRY_BUDGET } else { FILE_BUDGET - coverage.spent };
         let budget = (left + length).clamp(LEAST_BUDGET, ENTRY_BUDGET + length);
-        self.fuel = budget;
+        (self.fuel, self.last_progress) = (budget, (L::progress(self), budget));
         L::begin_entry(self, entry);
         run(self);
         self.raising = None;

@@ -133,18 +133,22 @@ impl<'a, L: Library> Machine<'a, L> {
     pub(super) fn merge(&mut self, paths: &[Path<'a, L>], doubt: Doubt) -> bool {
         let mut rows: Vec<(&'a Slot<'a, L>, usize)> = Vec::new();
         let mut row_of = FxHashMap::default();
-        let mut values = Vec::new();
+        let writes: usize = paths.iter().map(|path| path.writes.len()).sum();
+        let is_small = writes <= 24;
+        let mut values = Vec::with_capacity(if is_small { writes * paths.len() } else { 0 });
         for (column, path) in paths.iter().enumerate() {
             self.spend(path.writes.len());
             for &(slot, value) in &path.writes {
-                let row = *row_of.entry(ptr::from_ref(slot)).or_insert_with(|| {
-                    rows.push((slot, values.len()));
-                    let start =
-                        |path: &Path<'a, L>| if slot.is_older_than(path.end) { slot.get() } else { Value::Unbound };
+                let known = match is_small {
+                    true => rows.iter().find(|(known, _)| ptr::eq(*known, slot)).map_or(values.len(), |(_, row)| *row),
+                    false => *row_of.entry(ptr::from_ref(slot)).or_insert(values.len()),
+                };
+                if known == values.len() {
+                    rows.push((slot, known));
+                    let start = |path: &Path<'a, L>| if slot.is_older_than(path.end) { slot.get() } else { Value::Unbound };
                     values.extend(paths.iter().map(start));
-                    values.len() - paths.len()
-                });
-                values[row + column] = value;
+                }
+                values[known + column] = value;
             }
         }
         let mut changed = false;

@@ -42,6 +42,8 @@ pub trait Library: Copy + 'static {
     fn alike<'a>(a: Self::Object<'a>, b: Self::Object<'a>) -> bool;
     /// A count that grows when the code does something worth following in detail.
     fn progress(m: &Machine<'_, Self>) -> u64;
+    /// Whether a function that is handed this may do something worth knowing of.
+    fn is_worth_following(value: Value<'_, Self>) -> bool;
     /// Whether only the pure Python of a call decides what it does, so that its result may be reused.
     fn is_plain_context(m: &Machine<'_, Self>) -> bool;
 

@@ -99,6 +99,8 @@ pub struct Machine<'a, L: Library> {
     /// The depth of calls and expressions together, which the native stack must hold.
     pub(super) depth: u32,
     pub(super) fuel: i64,
+    /// The library's progress, and the fuel when that last grew.
+    pub(super) last_progress: (u64, i64),
     pub(super) exhausted: Option<Place<'a>>,
     pub(super) results: Results<'a, L>,
 
@@ -147,6 +149,7 @@ impl<'a, L: Library> Machine<'a, L> {
             applying: [None; 2],
             depth: 0,
             fuel: 0,
+            last_progress: (0, 0),
             exhausted: None,
             results: Results::default(),
             import_depth: 0,

@@ -2,10 +2,10 @@
 
 use ustr::Ustr;
 
-use super::api::SymbolKind;
+use super::api::{self, SymbolKind};
 use super::object::{Made, Object};
 use super::state::{Context, Scope, State};
-use super::tensor::Certainty;
+use super::tensor::{Certainty, Kind};
 use super::{Args, Instance, Items, Keras, Machine, Value};
 use crate::interpret::{BinaryOp, CompareOp, Entry, Iteration, Library, Place, UnaryOp};
 use crate::version::Generation;
@@ -70,6 +70,10 @@ impl Library for Keras {
 
     fn progress(m: &Machine<'_>) -> u64 {
         m.library.layers_made
+    }
+
+    fn is_worth_following(value: Value<'_>) -> bool {
+        value.layer().is_some() || value.tensor().is_some_and(|tensor| tensor.kind >= Kind::Unknown)
     }
 
     fn is_plain_context(m: &Machine<'_>) -> bool {
@@ -164,6 +168,11 @@ impl Library for Keras {
         at: Place<'a>,
     ) -> Option<Value<'a>> {
         match first {
+            Object::Tensor(tensor) if name == "type" && tensor.is_placeholder() => {
+                let is_keras_tensor = tensor.is_keras_tensor();
+                let class = api::by_id(m.library.generation(), if is_keras_tensor { "KerasTensor" } else { "tf.Tensor" });
+                class.map(|class| Value::Native(Object::Api(class)))
+            }
             Object::Tensor(tensor) => m.builtin_on_tensor(name, tensor, args, at),
             Object::Array(array) => m.builtin_on_array(name, array, at),
             Object::NoSize(size) if matches!(name, "int" | "float" | "range") => Some(m.misuse_no_size(size, None, at)),

@@ -13,6 +13,7 @@ pub struct Layer<'a> {
     pub id: u32,
     /// Its class, or the library's class that the user's derives from.
     pub class: Symbol,
+    traits: Traits,
     pub flavor: Flavor,
     pub instance: Option<&'a Instance<'a>>,
     pub made_at: Place<'a>,
@@ -60,6 +61,23 @@ const WITH_WEIGHTS: &[&str] = &[
     "EinsumDense",
 ];
 
+/// What a layer's class says of it, worked out once.
+#[derive(Clone, Copy)]
+pub struct Traits {
+    kind: &'static str,
+    is_model: bool,
+    is_sequential: bool,
+    has_weights: bool,
+}
+
+impl Traits {
+    fn of(class: Symbol) -> Self {
+        let kind = class.id().rsplit('.').next().unwrap_or_default();
+        let has_weights = WITH_WEIGHTS.iter().any(|start| kind.starts_with(start));
+        Self { kind, is_model: class.inherits("Model"), is_sequential: class.inherits("Sequential"), has_weights }
+    }
+}
+
 impl<'a> Layer<'a> {
     pub fn value(&'a self) -> Value<'a> {
         self.instance.map_or(Value::Native(Object::Layer(self)), Value::Instance)
@@ -67,7 +85,7 @@ impl<'a> Layer<'a> {
 
     /// The library's class, without its module: `Dense`.
     pub fn kind(&self) -> &'static str {
-        self.class.id().rsplit('.').next().unwrap_or_default()
+        self.traits.kind
     }
 
     /// A constructor argument. `None` means the default.
@@ -76,11 +94,11 @@ impl<'a> Layer<'a> {
     }
 
     pub fn is_model(&self) -> bool {
-        self.class.inherits("Model")
+        self.traits.is_model
     }
 
     pub fn is_sequential(&self) -> bool {
-        self.class.inherits("Sequential")
+        self.traits.is_sequential
     }
 
     pub fn graph(&self) -> Option<&'a Graph<'a>> {
@@ -107,8 +125,7 @@ impl<'a> Layer<'a> {
     }
 
     pub fn makes_weights(&self) -> bool {
-        let is_bare_norm = self.kind().ends_with("Normalization") && self.argument("scale").is_some();
-        WITH_WEIGHTS.iter().any(|start| self.kind().starts_with(start)) && !is_bare_norm
+        self.traits.has_weights && !(self.kind().ends_with("Normalization") && self.argument("scale").is_some())
     }
 
     /// Whether nothing shows that it is frozen.
@@ -138,6 +155,7 @@ impl<'a> Machine<'a> {
         heap.alloc(Layer {
             id: self.library.next_id(),
             class,
+            traits: *self.library.layer_traits.entry(class).or_insert_with(|| Traits::of(class)),
             flavor: self.flavor(class),
             instance,
             made_at: at,

@@ -79,10 +79,10 @@ impl<'a> Machine<'a> {
     /// Records something that raises nothing here, such as a model that is silently wrong.
     pub(super) fn note(&mut self, at: Place<'a>, basis: Basis, kind: FactKind) {
         self.note_outer_read();
-        if self.muted > 0 || self.is_raising() || basis == Basis::Values && self.doubt >= Doubt::Lost {
+        let is_assumed = self.library.context.is_assumed;
+        if self.muted > 0 || self.is_raising() || (basis == Basis::Values || is_assumed) && self.doubt >= Doubt::Lost {
             return;
         }
-        let is_assumed = self.library.context.is_assumed;
         let is_proven = basis != Basis::Likelihood && self.doubt < Doubt::Environment && !is_assumed;
         let next = self.library.record.findings.len();
         let index = *self.library.record.index_of.entry((at.key(), discriminant(&kind))).or_insert(next);

@@ -7,7 +7,7 @@ use ustr::Ustr;
 
 use super::api::Symbol;
 use super::graph::Node;
-use super::layer::Layer;
+use super::layer::{Layer, Traits};
 use super::raw_ops::RawSites;
 use super::record::Record;
 use super::saving::Saving;
@@ -29,6 +29,7 @@ pub struct State<'a> {
     /// Whether any layer has run code of the user's, and whether that code reads variables from around it.
     pub has_user_layers: bool,
     pub has_captures: bool,
+    pub layer_traits: FxHashMap<Symbol, Traits>,
     pub raw_sites: RawSites,
     pub shapes: ShapeState,
     /// What the user's code has assigned to names in the library.
@@ -86,6 +87,7 @@ impl<'a> State<'a> {
             layers_made: 0,
             has_user_layers: false,
             has_captures: false,
+            layer_traits: FxHashMap::default(),
             raw_sites: RawSites::default(),
             shapes: ShapeState::default(),
             patches: Vec::new(),

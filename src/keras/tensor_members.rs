@@ -11,6 +11,11 @@ use crate::interpret::Place;
 use crate::version::Generation;
 
 impl Tensor<'_> {
+    /// Whether it is an object of Keras's own, and no tensor of TensorFlow's.
+    pub fn is_keras_tensor(&self) -> bool {
+        self.kind == Kind::Symbolic && !self.flavor.is_graph_mode()
+    }
+
     pub fn escape(&self) {
         self.is_used.set(true);
         // Unknown code may have set the shape.
@@ -107,7 +112,7 @@ impl<'a> Machine<'a> {
         if class.inherits("layers.Layer") {
             return Some(false);
         }
-        let is_keras_tensor = tensor.kind == Kind::Symbolic && !tensor.flavor.is_graph_mode();
+        let is_keras_tensor = tensor.is_keras_tensor();
         match class.id() {
             _ if !tensor.is_placeholder() => None,
             "KerasTensor" => Some(is_keras_tensor),

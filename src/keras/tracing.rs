@@ -216,10 +216,16 @@ impl<'a> Machine<'a> {
             }
             "tf.cond" => {
                 let test = args.get(0, "pred")?.tensor();
-                if test.is_some_and(|test| test.kind == Kind::Symbolic) {
+                let sides = [args.get(1, "true_fn")?, args.get(2, "false_fn")?];
+                if let Some(test) = test.filter(|test| test.kind == Kind::Symbolic) {
+                    // `tf.keras` 2 wraps the call in a layer, whose input is only the test.
+                    for side in sides.into_iter().filter(|_| test.flavor == Flavor::TfKeras) {
+                        let (kind, effects) = (TraceKind::Function, self.heap.alloc(Effects::default()));
+                        let plan = Plan { kind, run: Run::Traced, flavor: test.flavor, autograph: true, in_function: false, effects, at };
+                        self.run_planned(plan, side, Args::NONE, at);
+                    }
                     return None;
                 }
-                let sides = [args.get(1, "true_fn")?, args.get(2, "false_fn")?];
                 // With a value to test, only one side runs.
                 let doubt = if test.is_some_and(|test| test.kind == Kind::Traced) { Doubt::None } else { Doubt::Lost };
                 let [a, b] = sides.map(|side| self.doubting(doubt, |m| m.shielded(|m| m.call_with(side, &[], at))));

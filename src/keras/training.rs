@@ -356,7 +356,7 @@ impl<'a> Machine<'a> {
             && !contents.nodes.iter().any(|node| may_add_loss(node.layer))
             && contents.nodes.iter().any(|node| node.layer.makes_weights() && node.layer.is_trainable());
         let basis =
-            if is_only_loss && !py_func.text().contains("py_function") { Basis::Values } else { Basis::Likelihood };
+            if is_only_loss && !py_func.text().replace("numpy_function", "").contains("py_function") { Basis::Values } else { Basis::Likelihood };
         self.fault(
             py_func,
             "ValueError",

@@ -19,7 +19,8 @@ impl<'a> Machine<'a> {
         let is_loose = matches!(by.id(), "tf.Variable" | "Variable");
         let is_trainable =
             argument(by, args, "trainable").is_none_or(|flag| flag.is_none() || flag.flag() == Some(true));
-        if is_loose {
+        // Without eager execution, a variable in a Lambda is the usual way to get a large constant into a model.
+        if is_loose && !variable.flavor.is_graph_mode() {
             self.note_made_weights(at);
         }
         // A loose variable that is meant to train is marked as the start of a graph, as an `Input` is.
