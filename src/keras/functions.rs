@@ -128,6 +128,7 @@ impl<'a> Machine<'a> {
                     first.str().map(|ordering| if ordering == "tf" { "channels_last" } else { "channels_first" });
                 (state.data_format, format.map_or(Value::LOST, Value::Str))
             }
+            _ if id.ends_with("enable_numpy_behavior") => (state.tensors_act_as_arrays, Value::Bool(true)),
             "K.set_floatx" | "config.set_floatx" => (state.floatx, first),
             "mixed_precision.set_global_policy" | "config.set_dtype_policy" => (state.floatx, Value::LOST),
             "tf.disable_eager_execution" | "tf.disable_v2_behavior" => (state.eager_disabled, Value::Bool(true)),

@@ -50,6 +50,7 @@ pub struct State<'a> {
     // The library's global switches. They are slots, so that branches may disagree on them.
     pub eager_disabled: &'a Slot<'a>,
     pub functions_run_eagerly: &'a Slot<'a>,
+    pub tensors_act_as_arrays: &'a Slot<'a>,
     pub data_format: &'a Slot<'a>,
     pub floatx: &'a Slot<'a>,
     /// What `get_custom_objects()` gives: a dict.
@@ -100,6 +101,7 @@ impl<'a> State<'a> {
             dropped: Vec::new(),
             eager_disabled: switch(Value::Bool(false)),
             functions_run_eagerly: switch(Value::Bool(false)),
+            tensors_act_as_arrays: switch(Value::Bool(false)),
             data_format: switch(Value::Str("channels_last")),
             floatx: switch(Value::Str("float32")),
             custom_objects: Value::Dict(switch(Value::Entries(&[], false))),

@@ -10,6 +10,10 @@ use super::{Args, Machine, Value};
 use crate::interpret::Place;
 use crate::version::Generation;
 
+/// What NumPy's arrays have and tensors lack.
+const ARRAY_MEMBERS: &[&str] =
+    &["argmax", "astype", "flatten", "item", "max", "mean", "min", "ravel", "reshape", "squeeze", "sum", "tolist", "transpose"];
+
 impl Tensor<'_> {
     /// Whether it is an object of Keras's own, and no tensor of TensorFlow's.
     pub fn is_keras_tensor(&self) -> bool {
@@ -42,6 +46,8 @@ impl<'a> Machine<'a> {
                 && matches!(tensor.source, Source::Input | Source::Layer(_)))
             .then_some(true),
             "op" | "graph" if is_keras_3 => Some(false),
+            "reshape" | "squeeze" if is_keras_3 => Some(true),
+            _ if ARRAY_MEMBERS.contains(&name) && self.library.tensors_act_as_arrays.get().flag() == Some(false) => Some(false),
             _ => None,
         }
     }

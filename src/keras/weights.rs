@@ -8,7 +8,7 @@ use super::object::argument;
 use super::record::Basis;
 use super::tensor::{Flavor, Kind, Shape, Source, Tensor};
 use super::{Args, Machine, Value};
-use crate::interpret::Place;
+use crate::interpret::{Doubt, Place};
 
 impl<'a> Machine<'a> {
     pub(super) fn new_variable(&mut self, by: Symbol, args: Args<'a>, at: Place<'a>) -> Value<'a> {
@@ -61,7 +61,7 @@ impl<'a> Machine<'a> {
         let raises = trace.in_function || trace.kind == TraceKind::Lambda && trace.flavor == Flavor::TfKeras;
         // Without eager execution, `call` runs once for each place where the layer is wired, and owns what it makes.
         let is_harmless = trace.flavor.is_graph_mode() && trace.kind != TraceKind::Lambda;
-        if trace.is_repeat && !is_harmless && self.doubt < crate::interpret::Doubt::Lost {
+        if trace.is_repeat && !is_harmless && self.doubt == Doubt::None {
             let fact =
                 FactKind::WeightsInCall(WeightsInCall { within: trace.kind, traced_at: trace.at.location(), raises });
             if raises {

@@ -32,7 +32,7 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
         (Some(fix), _) => fix.title.clone(),
         (None, "set_shape") => "set the shape inside the layer, or give the layer `compute_output_shape`".to_owned(),
         (None, _) if missing.of_shape => "wrap the shape in `tf.TensorShape(...)`".to_owned(),
-        (None, _) => "a symbolic tensor has a `shape`, a `dtype` and a `name`".to_owned(),
+        (None, _) => "it has a `shape` and a `dtype`; for the rest, use a function of `keras.ops` or TensorFlow".to_owned(),
     };
     let diagnostic = RULE
         .report(fact, message)

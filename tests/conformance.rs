@@ -1,0 +1,51 @@
+//! Holds kerlint to what real Keras did with each recorded case. `tools/conformance/README.md` gives the format.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::Value;
+
+/// What kerlint gets wrong on one case and version: `miss` or `false error`.
+fn judge(cases: &Path, name: &str, version: &str, outcome: &str) -> Option<&'static str> {
+    let path = if cases.join(name).is_dir() { name.to_owned() } else { format!("{name}.py") };
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kerlint"));
+    command.args(["--keras-version", version, "--output-format", "json", &path]).current_dir(cases);
+    let report: Value = serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+    let diagnostics = report["diagnostics"].as_array().unwrap();
+    let mut counted = diagnostics.iter().filter(|found| outcome == "wrong" || found["severity"] == "error");
+    if outcome == "ok" {
+        return counted.next().map(|_| "false error");
+    }
+    let is_marked = |found: &Value| {
+        let source = fs::read_to_string(cases.join(found["path"].as_str().unwrap())).unwrap();
+        source.lines().nth(found["line"].as_u64().unwrap() as usize - 1).unwrap().ends_with("# fault")
+    };
+    (!counted.any(is_marked)).then_some("miss")
+}
+
+fn check(folder: &str) {
+    let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(folder);
+    let truth: Value = serde_json::from_slice(&fs::read(cases.join("truth.json")).unwrap()).unwrap();
+    let mut wrong = BTreeSet::new();
+    for (name, runs) in truth.as_object().unwrap() {
+        for (version, run) in runs.as_object().unwrap() {
+            let verdict = judge(&cases, name, version, run["outcome"].as_str().unwrap());
+            wrong.extend(verdict.map(|verdict| format!("{verdict} {name} @{version}")));
+        }
+    }
+    let listed = fs::read_to_string(cases.join("misses.txt")).unwrap();
+    let known = listed.lines().filter(|line| !line.starts_with('#')).map(|line| line.split_once(": ").unwrap().0);
+    assert_eq!(wrong, known.map(|case| format!("miss {case}")).collect::<BTreeSet<_>>());
+}
+
+#[test]
+fn shared_cases_agree_with_real_keras() {
+    check("conformance");
+}
+
+#[test]
+fn recorded_cases_agree_with_real_keras() {
+    check("recorded");
+}
