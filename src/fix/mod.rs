@@ -8,4 +8,5 @@ pub mod moved_names;
 mod names;
 pub mod raw_ops;
 pub mod script;
+pub mod tensor_members;
 pub mod write;

@@ -145,7 +145,8 @@ impl<'a, L: Library> Machine<'a, L> {
                 };
                 if known == values.len() {
                     rows.push((slot, known));
-                    let start = |path: &Path<'a, L>| if slot.is_older_than(path.end) { slot.get() } else { Value::Unbound };
+                    let start =
+                        |path: &Path<'a, L>| if slot.is_older_than(path.end) { slot.get() } else { Value::Unbound };
                     values.extend(paths.iter().map(start));
                 }
                 values[known + column] = value;

@@ -163,7 +163,8 @@ impl<'a> Machine<'a> {
     fn inspect(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
         let first = args.values().next()?;
         let tensor = first.tensor().filter(|tensor| tensor.certainty == Certainty::Tensor);
-        let unknown = if first.tensor().is_some() { Value::Unknown(Doubt::Environment) } else { Value::derived([first]) };
+        let unknown =
+            if first.tensor().is_some() { Value::Unknown(Doubt::Environment) } else { Value::derived([first]) };
         let answer = |known: Option<bool>| known.map_or(unknown, Value::Bool);
         let is_plain = first.flag().is_some() || first.array().is_some();
         Some(match function.id() {

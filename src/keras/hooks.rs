@@ -92,8 +92,8 @@ impl Library for Keras {
         m.star_export(module, name)
     }
 
-    fn conventional<'a>(m: &mut Machine<'a>, name: Ustr, _at: Place<'a>) -> Option<Value<'a>> {
-        m.conventional(name)
+    fn conventional<'a>(m: &mut Machine<'a>, name: Ustr, at: Place<'a>) -> Option<Value<'a>> {
+        m.conventional(name, at)
     }
 
     fn attribute<'a>(m: &mut Machine<'a>, of: Object<'a>, name: Ustr, at: Place<'a>) -> Value<'a> {
@@ -170,7 +170,8 @@ impl Library for Keras {
         match first {
             Object::Tensor(tensor) if name == "type" && tensor.is_placeholder() => {
                 let is_keras_tensor = tensor.is_keras_tensor();
-                let class = api::by_id(m.library.generation(), if is_keras_tensor { "KerasTensor" } else { "tf.Tensor" });
+                let class =
+                    api::by_id(m.library.generation(), if is_keras_tensor { "KerasTensor" } else { "tf.Tensor" });
                 class.map(|class| Value::Native(Object::Api(class)))
             }
             Object::Tensor(tensor) => m.builtin_on_tensor(name, tensor, args, at),

@@ -128,6 +128,11 @@ impl<'a> Layer<'a> {
         self.traits.has_weights && !(self.kind().ends_with("Normalization") && self.argument("scale").is_some())
     }
 
+    pub fn has_regularizer(&self) -> bool {
+        let args = self.args.get();
+        args.is_open() || args.keywords().any(|(name, _)| name.contains("regularizer"))
+    }
+
     /// Whether nothing shows that it is frozen.
     pub fn is_trainable(&self) -> bool {
         let set = self.attributes.get("trainable".into()).or_else(|| self.args.get().option("trainable"));

@@ -46,7 +46,7 @@ impl<'a> Machine<'a> {
         }
         self.check_graph(model, &graph, &contents);
         self.check_weights_tracked(&contents, at);
-        self.check_gradients_reach(&graph, &contents);
+        self.check_gradients_reach(&graph, &contents, None);
     }
 
     fn wire(&mut self, model: &'a Layer<'a>, inputs: Value<'a>, outputs: Value<'a>, at: Place<'a>) {

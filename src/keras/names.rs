@@ -5,7 +5,7 @@ use ustr::Ustr;
 use super::api::{self, Lookup, Symbol, SymbolKind};
 use super::object::{Made, Object};
 use super::usage::Access;
-use super::{Machine, Value};
+use super::{Args, Machine, Value};
 use crate::interpret::{Doubt, Place};
 
 /// What a star import of NumPy or `math` binds, as far as it may hide a function of Keras or meet a tensor.
@@ -186,13 +186,14 @@ impl<'a> Machine<'a> {
     }
 
     /// What a name means in a snippet that never binds it.
-    pub(super) fn conventional(&mut self, name: Ustr) -> Option<Value<'a>> {
+    pub(super) fn conventional(&mut self, name: Ustr, at: Place<'a>) -> Option<Value<'a>> {
         let keras = api::root(self.library.generation(), "keras")?;
         let symbol = match name.as_str() {
             "np" | "numpy" => return Some(Value::External("numpy")),
             "cv2" | "math" | "os" => return Some(Value::External(name.as_str())),
             "tf" | "tensorflow" => api::root(self.library.generation(), "tensorflow"),
             "keras" => Some(keras),
+            "sess" => return Some(self.make(api::by_id(self.library.generation(), "tf.Session")?, Args::NONE, at)),
             // Keras 3 keeps the backend's functions only under `tf.keras`.
             "K" => ["keras", "backend"]
                 .iter()

@@ -117,7 +117,12 @@ impl<'a> Machine<'a> {
     }
 
     /// Finds layers with weights that training can reach only through a `py_func`.
-    pub(super) fn check_gradients_reach(&mut self, graph: &Graph<'a>, contents: &Contents<'a>) {
+    pub(super) fn check_gradients_reach(
+        &mut self,
+        graph: &Graph<'a>,
+        contents: &Contents<'a>,
+        fit_at: Option<Place<'a>>,
+    ) {
         for node in &contents.nodes {
             let Some(py_func) = node.effects.blocked_at.get() else { continue };
             let mut reached = FxHashSet::default();
@@ -134,11 +139,17 @@ impl<'a> Machine<'a> {
             let is_starved =
                 |layer: &Layer<'a>| layer.makes_weights() && layer.is_trainable() && !trained.contains(&layer.id);
             if let Some(starved) = contents.nodes.iter().rev().find(|other| is_starved(other.layer)) {
-                let fact = BlockedGradient::Layer {
-                    layer_at: starved.layer.made_at.location(),
-                    model_at: graph.at.location(),
-                };
-                self.note(py_func, Basis::Likelihood, FactKind::BlockedGradient(fact));
+                let layer_at = starved.layer.made_at.location();
+                match fit_at.filter(|_| contents.is_exact && !starved.layer.has_regularizer()) {
+                    Some(fit_at) => {
+                        let fact = BlockedGradient::Training { layer_at, fit_at: fit_at.location() };
+                        self.fault(py_func, "ValueError", Basis::Values, FactKind::BlockedGradient(fact));
+                    }
+                    None => {
+                        let fact = BlockedGradient::Layer { layer_at, model_at: graph.at.location() };
+                        self.note(py_func, Basis::Likelihood, FactKind::BlockedGradient(fact));
+                    }
+                }
             }
             if !self.can_follow(graph.at) {
                 break;

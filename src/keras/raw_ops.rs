@@ -89,7 +89,7 @@ impl<'a> Machine<'a> {
         if let Some(outcome) = outcome {
             self.report_raw(site, outcome);
         }
-        source(None)
+        source((tensor.flavor == Flavor::GraphTfKeras).then_some(site))
     }
 
     /// A fix must also serve the runs in which a place is given something else than a symbolic tensor.
@@ -109,6 +109,14 @@ impl<'a> Machine<'a> {
     pub(super) fn raw_op_in_model(&mut self, site: &'a RawSite<'a>, flavor: Flavor, model_at: Place<'a>) {
         let outcome = match flavor {
             Flavor::Standalone => Some(RawOutcome::CutsGraph(model_at.location())),
+            // TensorFlow 1's `tf.keras` wraps operations only now, and cannot wrap control flow.
+            Flavor::GraphTfKeras
+                if site
+                    .function
+                    .is_some_and(|f| f.generation() == Generation::V2_2 && f.on_symbolic() == OnSymbolic::Fails) =>
+            {
+                Some(RawOutcome::CutsGraph(model_at.location()))
+            }
             _ => verdict(site.operation, site.function, flavor),
         };
         if let Some(outcome) = outcome {
@@ -125,7 +133,9 @@ impl<'a> Machine<'a> {
         let entry = Some(self.library.record.entry);
         let is_proven = basis == Basis::Kinds && self.doubt < Doubt::Environment && !self.library.context.is_assumed;
         let recorded_for = &mut self.library.raw_sites.0.entry(site.at.key()).or_default().1;
-        if self.muted > 0 || site.reads.is_none() && *recorded_for == entry {
+        if self.muted > 0
+            || site.reads.is_none() && *recorded_for == entry && !matches!(outcome, RawOutcome::CutsGraph(_))
+        {
             return;
         }
         if is_proven {

@@ -11,8 +11,21 @@ use crate::interpret::Place;
 use crate::version::Generation;
 
 /// What NumPy's arrays have and tensors lack.
-const ARRAY_MEMBERS: &[&str] =
-    &["argmax", "astype", "flatten", "item", "max", "mean", "min", "ravel", "reshape", "squeeze", "sum", "tolist", "transpose"];
+const ARRAY_MEMBERS: &[&str] = &[
+    "argmax",
+    "astype",
+    "flatten",
+    "item",
+    "max",
+    "mean",
+    "min",
+    "ravel",
+    "reshape",
+    "squeeze",
+    "sum",
+    "tolist",
+    "transpose",
+];
 
 impl Tensor<'_> {
     /// Whether it is an object of Keras's own, and no tensor of TensorFlow's.
@@ -47,7 +60,9 @@ impl<'a> Machine<'a> {
             .then_some(true),
             "op" | "graph" if is_keras_3 => Some(false),
             "reshape" | "squeeze" if is_keras_3 => Some(true),
-            _ if ARRAY_MEMBERS.contains(&name) && self.library.tensors_act_as_arrays.get().flag() == Some(false) => Some(false),
+            _ if ARRAY_MEMBERS.contains(&name) && self.library.tensors_act_as_arrays.get().flag() == Some(false) => {
+                Some(false)
+            }
             _ => None,
         }
     }

@@ -221,7 +221,15 @@ impl<'a> Machine<'a> {
                     // `tf.keras` 2 wraps the call in a layer, whose input is only the test.
                     for side in sides.into_iter().filter(|_| test.flavor == Flavor::TfKeras) {
                         let (kind, effects) = (TraceKind::Function, self.heap.alloc(Effects::default()));
-                        let plan = Plan { kind, run: Run::Traced, flavor: test.flavor, autograph: true, in_function: false, effects, at };
+                        let plan = Plan {
+                            kind,
+                            run: Run::Traced,
+                            flavor: test.flavor,
+                            autograph: true,
+                            in_function: false,
+                            effects,
+                            at,
+                        };
                         self.run_planned(plan, side, Args::NONE, at);
                     }
                     return None;

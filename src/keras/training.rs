@@ -336,6 +336,14 @@ impl<'a> Machine<'a> {
     fn check_loss_gradient(&mut self, session: Session<'a>) {
         let model = session.model;
         let (Some(graph), Some(compiled)) = (model.graph(), model.compiled()) else { return };
+        if model.flavor.is_graph_mode()
+            && self.library.has_user_layers
+            && model.is_trainable()
+            && !model.has_escaped.get()
+        {
+            let contents = self.contents(graph);
+            self.check_gradients_reach(graph, &contents, Some(session.at));
+        }
         if !compiled.argument("loss").is_some_and(Value::is_user_callable) || model.overrides("train_step") {
             return;
         }
@@ -344,19 +352,16 @@ impl<'a> Machine<'a> {
         }
         let Some(py_func) = session.effects.blocked_at.get() else { return };
         let contents = self.contents(graph);
-        let may_add_loss = |layer: &Layer<'a>| {
-            let args = layer.args.get();
-            layer.instance.is_some()
-                || layer.is_model()
-                || args.is_open()
-                || args.keywords().any(|(name, _)| name.contains("regularizer"))
-        };
+        let may_add_loss = |layer: &Layer<'a>| layer.instance.is_some() || layer.is_model() || layer.has_regularizer();
         let is_only_loss = contents.is_exact
             && model.attributes.get("added loss".into()).is_none()
             && !contents.nodes.iter().any(|node| may_add_loss(node.layer))
             && contents.nodes.iter().any(|node| node.layer.makes_weights() && node.layer.is_trainable());
-        let basis =
-            if is_only_loss && !py_func.text().replace("numpy_function", "").contains("py_function") { Basis::Values } else { Basis::Likelihood };
+        let basis = if is_only_loss && !py_func.text().replace("numpy_function", "").contains("py_function") {
+            Basis::Values
+        } else {
+            Basis::Likelihood
+        };
         self.fault(
             py_func,
             "ValueError",

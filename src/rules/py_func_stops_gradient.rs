@@ -8,10 +8,11 @@ use crate::keras::facts::{BlockedGradient, Fact, FactKind};
 pub static RULE: Rule = Rule {
     name: "py-func-stops-gradient",
     page: include_str!("../../rules/py-func-stops-gradient.md"),
-    messages: &[NO_GRADIENTS, "An operation has `None` for gradient", "Gradients do not exist for variables"],
+    messages: &[NO_GRADIENTS, NONE_GRADIENT, "Gradients do not exist for variables"],
     check,
 };
 
+const NONE_GRADIENT: &str = "An operation has `None` for gradient";
 const NO_GRADIENTS: &str = "No gradients provided for any variable";
 
 fn check(fact: &Fact) -> Option<Diagnostic> {
@@ -23,6 +24,11 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
             .related(layer_at, "keeps its first weights")
             .related(model_at, "every path to the outputs goes through the call")
             .consequence("trains the rest of the model, and leaves those layers as they were"),
+        BlockedGradient::Training { layer_at, fit_at } => RULE
+            .report(fact, format!("no gradient passes through `{function}`, so the layers before it cannot train"))
+            .related(layer_at, "gets no gradient")
+            .related(fit_at, "training starts here")
+            .raises(NONE_GRADIENT),
         BlockedGradient::Loss { fit_at } => RULE
             .report(fact, format!("no gradient passes through `{function}`, so this loss cannot train the model"))
             .related(fit_at, "training starts here")

@@ -52,7 +52,11 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
             .report(fact, format!("{subject} between layers cuts the model's graph"))
             .trail(&raw.tensor)
             .related(model, "raises here, since the result reaches the outputs")
-            .raises(if fact.keras.generation == Generation::V1 { CUT_ON_1 } else { CUT_ON_2 }),
+            .raises(match (raw.tensor.flavor, fact.keras.generation) {
+                (Flavor::GraphTfKeras, _) => "ValueError",
+                (_, Generation::V1) => CUT_ON_1,
+                _ => CUT_ON_2,
+            }),
     };
     Some(diagnostic.label(label).help("move it into a layer"))
 }

@@ -1,6 +1,6 @@
 //! Adds the fixes and help that need a file's syntax, which is parsed once for all its diagnostics.
 
-use super::{bad_argument, missing_api, raw_tf_op, signature_not_dict};
+use super::{bad_argument, missing_api, missing_tensor_member, raw_tf_op, signature_not_dict};
 use crate::diagnostic::Diagnostic;
 use crate::fix::script::Script;
 use crate::keras::facts::{Fact, FactKind};
@@ -14,7 +14,11 @@ pub fn add(found: &mut [Found]) {
         let needs_syntax = |fact: &&Fact| {
             matches!(
                 fact.kind,
-                FactKind::RawOp(_) | FactKind::WrongContainer(_) | FactKind::MissingApi(_) | FactKind::BadArgument(_)
+                FactKind::RawOp(_)
+                    | FactKind::MissingMember(_)
+                    | FactKind::WrongContainer(_)
+                    | FactKind::MissingApi(_)
+                    | FactKind::BadArgument(_)
             )
         };
         let Some(fact) = in_file.iter().map(|(fact, _)| *fact).find(needs_syntax) else { continue };
@@ -22,6 +26,7 @@ pub fn add(found: &mut [Found]) {
         let script = Script::new(&fact.at.file, &syntax);
         bad_argument::remedy(&script, in_file);
         missing_api::remedy(&script, in_file);
+        missing_tensor_member::remedy(&script, in_file);
         raw_tf_op::remedy(&script, in_file);
         signature_not_dict::remedy(&script, in_file);
     }

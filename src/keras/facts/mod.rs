@@ -90,7 +90,7 @@ impl FactKind {
             Self::RawOp(raw) => !matches!(raw.outcome, RawOutcome::Wrapped),
             Self::SoftmaxOfOne(_) => false,
             Self::WeightsInCall(made) => made.raises,
-            Self::BlockedGradient(blocked) => matches!(blocked, BlockedGradient::Loss { .. }),
+            Self::BlockedGradient(blocked) => !matches!(blocked, BlockedGradient::Layer { .. }),
             _ => true,
         }
     }

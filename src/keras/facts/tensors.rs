@@ -121,6 +121,8 @@ pub enum ShapeNeed {
 pub enum BlockedGradient {
     /// This layer, before it, gets no gradient.
     Layer { layer_at: Location, model_at: Location },
+    /// The same without eager execution, where training raises.
+    Training { layer_at: Location, fit_at: Location },
     /// It is in the only loss, so training raises.
     Loss { fit_at: Location },
 }
