@@ -68,6 +68,11 @@ impl<'a> Script<'a> {
         is_library(path).then_some(())
     }
 
+    /// Whether a name that the file does not bind may come from another module than the library's.
+    pub fn has_foreign_star_import(&self) -> bool {
+        self.imports().any(|import| import.as_import_from_stmt().is_some_and(is_star) && !imports_library(import))
+    }
+
     /// Whether the file is written to load without TensorFlow, so that its top level must not need it.
     pub fn has_optional_library(&self) -> bool {
         let mut imports = self.imports().filter(|import| imports_library(import));

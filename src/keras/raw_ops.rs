@@ -31,8 +31,13 @@ pub struct RawSite<'a> {
 pub struct RawSites(FxHashMap<(usize, TextRange), (u32, Option<Entry>)>);
 
 /// What the library of the given flavor does when the operation meets one of its symbolic tensors.
-fn verdict(operation: Operation, function: Option<Symbol>, flavor: Flavor) -> Option<RawOutcome> {
+fn verdict(operation: Operation, function: Option<Symbol>, args: Args<'_>, flavor: Flavor) -> Option<RawOutcome> {
+    let divides_tensor = args.get(0, "x").is_some_and(|x| x.tensor().is_some_and(|x| x.kind >= Kind::Unknown));
     let on = |generation| match function {
+        // It converts its first operand, and leaves the second to the `/` operator.
+        Some(function) if function.id() == "tf.divide" && generation == Generation::V3 && divides_tensor => {
+            OnSymbolic::Fails
+        }
         Some(function) if function.generation() == generation => function.on_symbolic(),
         Some(function) => function.on(generation).map_or(OnSymbolic::Unprobed, Symbol::on_symbolic),
         None if matches!(operation, Operation::Decorated(_)) => OnSymbolic::Fails,
@@ -67,12 +72,12 @@ impl<'a> Machine<'a> {
             return source(None);
         };
         if tensor.kind == Kind::Symbolic && self.is_captured(tensor) {
-            if tensor.flavor == Flavor::Keras3 && verdict(operation, function, tensor.flavor).is_some() {
+            if tensor.flavor == Flavor::Keras3 && verdict(operation, function, args, tensor.flavor).is_some() {
                 self.report_capture(tensor, tensor.captured_at.copied().unwrap_or(at));
             }
             return source(None);
         }
-        let outcome = verdict(operation, function, tensor.flavor);
+        let outcome = verdict(operation, function, args, tensor.flavor);
         if tensor.flavor != Flavor::Standalone && outcome.is_none() {
             return source(None);
         }
@@ -117,7 +122,7 @@ impl<'a> Machine<'a> {
             {
                 Some(RawOutcome::CutsGraph(model_at.location()))
             }
-            _ => verdict(site.operation, site.function, flavor),
+            _ => verdict(site.operation, site.function, site.args, flavor),
         };
         if let Some(outcome) = outcome {
             self.doubting(site.doubt, |m| m.report_raw(site, outcome));

@@ -21,10 +21,11 @@ from typing import Any
 
 os.environ.update(TF_CPP_MIN_LOG_LEVEL="3", KERAS_BACKEND="tensorflow")
 
-import examples  # noqa: E402
-import keras  # noqa: E402
 import numpy as np  # noqa: E402
 import tensorflow as tf  # noqa: E402
+
+import examples  # noqa: E402
+import keras  # noqa: E402
 
 LIBRARIES = {"np": np, "tf": tf, "K": tf.keras.backend}
 IMPORTS = "import keras\nimport numpy as np\nimport tensorflow as tf\nfrom tensorflow.keras import backend as K\n"
@@ -66,9 +67,17 @@ class Case:
             tensors.append(tf.constant(values > 0 if dtype == "bool" else values.astype(dtype)))
         return tensors
 
+    def signature(self) -> list[Any]:
+        return [tf.TensorSpec((None, *SHAPES[name]), dtype) for name, dtype in self.dtypes.items()]
+
+    def inferred(self) -> list[Any]:
+        """The original's outputs in a graph, with the sizes that TensorFlow infers."""
+        return tf.function(self.original, autograph=False).get_concrete_function(self.signature()).structured_outputs
+
     def is_valid(self) -> bool:
         try:
             self.original(self.data())
+            self.inferred()
         except (TypeError, ValueError, tf.errors.OpError):
             return False
         return True
@@ -91,7 +100,11 @@ def with_gradients(function: Any, tensors: list[Any]) -> tuple[list[Any], list[A
         tape.watch(floats)
         outputs = tf.nest.flatten(function(tensors))
         # Uneven weights, so that a gradient sent to the wrong element shows.
-        weighted = [y * tf.reshape(tf.cos(tf.range(tf.size(y), dtype=y.dtype)), y.shape) for y in outputs if y.dtype == tf.float32]
+        weighted = [
+            y * tf.reshape(tf.cos(tf.range(tf.size(y), dtype=y.dtype)), y.shape)
+            for y in outputs
+            if y.dtype == tf.float32
+        ]
     gradients = tape.gradient(weighted, floats, unconnected_gradients="zero") if weighted and floats else []
     return outputs, [tf.convert_to_tensor(gradient) for gradient in gradients]
 
@@ -112,16 +125,16 @@ def compare(case: Case, build: Any) -> None:
     assert_same("values", wanted, got)
     assert_same("gradients", gradients, got_gradients)
 
-    signature = [tf.TensorSpec(x.shape, x.dtype) for x in inputs]
     loaded = keras.saving.deserialize_keras_object(json.loads(json.dumps(keras.saving.serialize_keras_object(model))))
-    graph = tf.function(lambda tensors: loaded(tensors), input_signature=[signature], autograph=False)
+    graph = tf.function(lambda tensors: loaded(tensors), input_signature=[case.signature()], autograph=False)
     assert_same("values after loading", wanted, tf.nest.flatten(graph(data)))
 
-    inferred = tf.function(case.original, autograph=False).get_concrete_function(signature).structured_outputs
-    for symbolic, real, static in zip(model.outputs, wanted, inferred, strict=True):
+    for symbolic, real, static in zip(model.outputs, wanted, case.inferred(), strict=True):
         assert symbolic.dtype == real.dtype.name, f"the symbolic dtype is {symbolic.dtype}"
         shape = tf.TensorShape(symbolic.shape)
-        assert shape.is_compatible_with(real.shape) and shape.is_subtype_of(static.shape), f"the symbolic shape is {shape}"
+        assert shape.is_compatible_with(real.shape) and shape.is_subtype_of(static.shape), (
+            f"the symbolic shape is {shape}"
+        )
 
 
 def fixed(batch: list[Case], path: Path, kerlint: Path) -> Iterator[tuple[Case, Any, str]]:
@@ -142,6 +155,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="regular expression on the functions' names")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
+    tf.get_logger().setLevel("ERROR")
 
     all_cases, complaints, rewrites = list(cases(args.only)), [], []
     with tempfile.TemporaryDirectory() as scratch:
@@ -151,7 +165,9 @@ def main() -> int:
                 try:
                     compare(case, build)
                 except Exception as error:
-                    complaints.append(f"{case.call} on {case.dtype} became {code}: {' '.join(str(error).split())[:200]}")
+                    complaints.append(
+                        f"{case.call} on {case.dtype} became {code}: {' '.join(str(error).split())[:200]}"
+                    )
                 given = examples.bind(eval(case.function, LIBRARIES), case.arguments).arguments
                 rewrites.append((case.function, set(given), code))
     if not args.only:
@@ -160,7 +176,10 @@ def main() -> int:
     rows = list(examples.rows())
     layers = sum(not code.startswith("keras.ops.") for _, _, code in rewrites)
     print(*complaints, sep="\n")
-    print(f"{len(rows)} rows for {len({function for function, _, _ in rows})} functions; {len(rewrites)} calls compared,", end=" ")
+    print(
+        f"{len(rows)} rows for {len({function for function, _, _ in rows})} functions; {len(rewrites)} calls compared,",
+        end=" ",
+    )
     print(f"{layers} of them as custom layers; {len(complaints)} failures")
     return 1 if complaints or not rewrites else 0
 

@@ -18,7 +18,9 @@ def calls() -> Iterator[tuple[str, str]]:
     """Each function, with the source of its arguments."""
     for line in lines(HERE / "examples.txt"):
         functions, argument_lists = line.split(" : ")
-        yield from ((function, arguments) for function in functions.split() for arguments in argument_lists.split(" | "))
+        yield from (
+            (function, arguments) for function in functions.split() for arguments in argument_lists.split(" | ")
+        )
 
 
 def bind(function: Callable, arguments: str) -> inspect.BoundArguments:

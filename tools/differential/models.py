@@ -76,7 +76,8 @@ def main(job: str) -> int:
         difference = max(np.abs(one - other).max() for one, other in zip(got, wanted, strict=True))
         largest = max(np.abs(array).max() for array in wanted)
         print(f"  {job} {model.name}: {len(got)} outputs up to {largest:.2g}, off by at most {difference:.1e}")
-        worst = max(worst, difference)
+        # Small outputs, such as a softmax over many classes, must agree in proportion.
+        worst = max(worst, difference / min(largest, 1))
     return 0 if worst <= TOLERANCE else 1
 
 

@@ -37,7 +37,9 @@ def check(name: str, kerlint: Path, folder: Path) -> bool:
     errors = [d for d in lint(kerlint, copy, "3", "--fix") if d["severity"] == "error"]
     print(f"{project['source']}: {len(errors)} errors left after --fix")
     (folder / "build.py").write_text("\n".join(project["build"]))
-    return run("2.15", "record", original, folder) and run("3", "compare", copy, folder) and run("3", "load", copy, folder)
+    return (
+        run("2.15", "record", original, folder) and run("3", "compare", copy, folder) and run("3", "load", copy, folder)
+    )
 
 
 def main() -> int:

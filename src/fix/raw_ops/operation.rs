@@ -233,7 +233,11 @@ impl<'a> Rewriter<'_, 'a> {
     fn accepts(&self, demand: Demand, value: &'a Expr) -> bool {
         let (values, role) = (self.sites.values(value), self.sites.role(value));
         let always = |test: &dyn Fn(&Seen) -> bool| !values.is_empty() && values.iter().all(|value| test(value));
-        let is_tensor = || matches!(role, Role::Input | Role::Constant) && !values.contains(&&Seen::Array);
+        let is_tensor = || {
+            matches!(role, Role::Input | Role::Constant)
+                && !values.contains(&&Seen::Array)
+                && (role == Role::Input || !self.sites.may_be_foreign(value))
+        };
         let has_dtype = |test: fn(&str) -> bool| {
             let fits =
                 |value: &Seen| matches!(value, Seen::Tensor(SeenTensor { dtype: Some(dtype), .. }) if test(dtype));

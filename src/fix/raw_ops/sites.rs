@@ -94,9 +94,12 @@ impl<'a> Sites<'a> {
     /// As `function`, if it is the same for callers and backends that were not seen.
     pub fn certain_function(&self, call: &'a ExprCall) -> Option<Symbol> {
         let paths = self.script.meanings(&call.func)?;
-        let is_direct = !paths.is_empty() && paths.iter().all(|path| is_library(path));
-        // Where the project chooses between backends as it starts, the interpreter sees no one function.
-        let is_certain = is_direct || (paths.len() < 2 && self.is_seen_as_library(&call.func));
+        // The project's own module may choose between backends as it starts, unless the name says which one it is.
+        let is_certain = match paths.as_slice() {
+            [_, ..] if paths.iter().all(|path| is_library(path)) => true,
+            [] if !self.script.has_foreign_star_import() => true,
+            _ => root_name(&call.func).is_some_and(|root| matches!(root.id.as_str(), "tf" | "tensorflow" | "K")),
+        };
         self.function(call).filter(|_| is_certain)
     }
 
@@ -110,8 +113,14 @@ impl<'a> Sites<'a> {
         match seen.unwrap_or(Role::Unknown) {
             Role::Unknown if self.is_literal(expression) => Role::Plain,
             Role::Unknown if self.fault(expression).is_some() => Role::Input,
+            Role::Unknown if expression.as_call_expr().is_some_and(|call| self.makes_constant(call)) => Role::Constant,
             role => role,
         }
+    }
+
+    fn makes_constant(&self, call: &'a ExprCall) -> bool {
+        self.is_numpy(&call.func)
+            || self.script.meanings(&call.func).is_some_and(|paths| paths == ["tensorflow.constant"])
     }
 
     /// Whether it is made of literals alone.

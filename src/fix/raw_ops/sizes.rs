@@ -13,7 +13,7 @@ const MEASURES: [&str; 3] = ["tf.shape", "K.shape", "tf.size"];
 const CASTS: [&str; 2] = ["tf.cast", "K.cast"];
 /// The functions that make sizes of sizes.
 const ARITHMETIC: &str = "tf.concat tf.stack tf.unstack tf.reduce_prod tf.add tf.subtract tf.multiply tf.divide \
-    tf.math.floordiv tf.math.floormod tf.maximum tf.minimum tf.floor tf.math.ceil tf.round tf.convert_to_tensor \
+    tf.math.floordiv tf.math.mod tf.maximum tf.minimum tf.floor tf.math.ceil tf.round tf.convert_to_tensor \
     K.concatenate K.stack K.prod K.maximum K.minimum K.round";
 
 /// Some `tf.shape` calls, and all that happens to their values.
