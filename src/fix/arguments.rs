@@ -80,7 +80,11 @@ pub fn mend<'a>(script: &'a Script<'a>, at: TextRange, bad: &BadArgument) -> Opt
             fix("Pass the arguments by name", edits.collect()).filter(|_| is_plain && is_direct && is_first)
         }
         ArgumentProblem::BareSize { .. } => {
-            let size = script.expression_at(at).filter(|size| size.is_number_literal_expr())?;
+            let size = script.expression_at(at)?;
+            // Another caller may give a name a whole shape, unless the parentheses show that one size was meant.
+            let is_one_size = size.is_number_literal_expr()
+                || script.parenthesized(size) != at && !script.text(size).to_lowercase().contains("shape");
+            let size = Some(size).filter(|_| is_one_size && at != bad.call)?;
             fix("Make it a tuple", vec![replace(script.parenthesized(size), format!("({},)", script.text(size)))])
         }
         ArgumentProblem::BareMetric => {

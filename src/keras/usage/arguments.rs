@@ -85,6 +85,10 @@ impl<'a> Machine<'a> {
 
     fn check_positions(&mut self, callee: Symbol, args: Args<'a>, at: Place<'a>) {
         let Some(problem) = position_problem(callee, args).filter(|_| !is_adapted(callee)) else { return };
+        // What a function passes on from its own `*` or `**` may be more for another caller.
+        if matches!(problem, ArgumentProblem::Missing(_)) && at.text().contains('*') {
+            return;
+        }
         let absence =
             self.absence(callee, |other| callee.on(other).is_some_and(|it| position_problem(it, args).is_none()));
         let basis = if args.list.iter().any(|arg| arg.range.is_empty()) { Basis::Values } else { Basis::Kinds };
