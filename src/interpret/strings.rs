@@ -141,15 +141,18 @@ impl<'a, L: Library> Machine<'a, L> {
             "startswith" => any_of(&|prefix| text.starts_with(prefix))?,
             "endswith" => any_of(&|suffix| text.ends_with(suffix))?,
             "isdigit" => Value::Bool(!text.is_empty() && text.chars().all(char::is_numeric)),
-            _ if args.values().any(Value::is_unknown) || args.keywords().next().is_some() => return None,
+            _ if args.values().any(Value::is_unknown) || args.keywords().any(|(name, _)| name != "maxsplit") => {
+                return None;
+            }
             "strip" => Value::Str(text.trim_matches(strips)),
             "lstrip" => Value::Str(text.trim_start_matches(strips)),
             "rstrip" => Value::Str(text.trim_end_matches(strips)),
             "replace" if args.list.len() == 2 => self.string(&text.replace(first?.str()?, args.at(1)?.str()?)),
             "split" => {
                 self.spend(text.len());
-                let most =
-                    args.at(1).map_or(Some(usize::MAX), |most| usize::try_from(most.int()?).ok()?.checked_add(1))?;
+                let most = args
+                    .get(1, "maxsplit")
+                    .map_or(Some(usize::MAX), |most| usize::try_from(most.int()?).ok()?.checked_add(1))?;
                 match first {
                     Some(separator) => self.heap.list(text.splitn(most, separator.str()?).map(Value::Str), at),
                     None => self.heap.list(text.split_whitespace().map(Value::Str), at),

@@ -77,8 +77,11 @@ fn advice(missing: &MissingApi, owner: &str) -> Option<String> {
         ));
     }
     let moved = || Some(moved_to(&[missing.elsewhere?.path_on(missing.owner.generation(), "keras", name)?]));
+    let is_inner_module =
+        missing.elsewhere.is_some_and(|it| it.kind() == SymbolKind::Module) && owner.starts_with("keras.");
+    let flattened = || is_inner_module.then(|| format!("look for its public names in `{owner}`"));
     let misspelt = || Some(format!("did you mean `{}`?", missing.owner.nearest_member(name)?));
-    replacement(&format!("{owner}.{name}")).map(str::to_owned).or_else(moved).or_else(misspelt)
+    replacement(&format!("{owner}.{name}")).map(str::to_owned).or_else(moved).or_else(flattened).or_else(misspelt)
 }
 
 fn moved_to(paths: &[String]) -> String {

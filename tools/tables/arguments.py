@@ -60,6 +60,9 @@ def keyword_questions(runtime: Runtime, key_of: dict[int, str], everyone: list[R
         holder = node.get("owner", number)
         # A method of a private base class is reached through the public class.
         paths = runtime.paths[holder] if "owner" not in node or runtime.ids[holder] == "Sequential" else ["keras"]
+        # Before Keras 3, what `save` takes depends on the format.
+        if name.startswith("Model.save") and runtime.label != "3":
+            continue
         if "owner" in node and "training_v1" in node["module"]:
             continue
         if paths and (root := package_path(runtime, number)):

@@ -176,10 +176,12 @@ class Walk(object):
                 members[name] = self.value(value, number, name)
         ancestors = [base for base in inspect.getmro(cls)[1:] if base.__name__ not in ("object", "ABC", "Generic")]
         bases = [self.value(base, number, "base") for base in ancestors]
+        # A metaclass may make the instances from another class.
+        is_factory = "__call__" in vars(type(cls)) and bool(OURS.match(type(cls).__module__))
         self.nodes[number].update(
             members=members,
             bases=[base for base in bases if base is not None],
-            open=None in bases or hasattr(cls, "__getattr__"),
+            open=None in bases or hasattr(cls, "__getattr__") or is_factory,
             parameters=parameters(cls.__init__, bound=True) if inspect.isroutine(cls.__init__) else None,
         )
 

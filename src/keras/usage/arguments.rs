@@ -56,7 +56,7 @@ impl<'a> Machine<'a> {
                 spread.extend((absence == Absence::Sure).then(|| name.to_owned()));
             } else {
                 let fact = bad_argument(callee, at, ArgumentProblem::UnknownKeywords(vec![name.to_owned()]));
-                self.report_absence(absence, place, "", Basis::Kinds, fact);
+                self.report_absence(absence, place, "", basis_of(callee, at), fact);
             }
         }
         if !spread.is_empty() {
@@ -91,9 +91,18 @@ impl<'a> Machine<'a> {
         }
         let absence =
             self.absence(callee, |other| callee.on(other).is_some_and(|it| position_problem(it, args).is_none()));
-        let basis = if args.list.iter().any(|arg| arg.range.is_empty()) { Basis::Values } else { Basis::Kinds };
+        let basis = if args.list.iter().any(|arg| arg.range.is_empty()) { Basis::Values } else { basis_of(callee, at) };
         self.report_absence(absence, at, "TypeError", basis, bad_argument(callee, at, problem));
     }
+}
+
+/// A callee that is not named at the call may be one of several, chosen by a condition that was not followed.
+fn basis_of(callee: Symbol, call: Place<'_>) -> Basis {
+    let (owner, name) = callee.id().rsplit_once('.').unwrap_or(("", callee.id()));
+    let is_method =
+        owner.rsplit('.').next().is_some_and(|class| class.len() > 1 && class.starts_with(char::is_uppercase));
+    let is_named = call.text().split('(').next().is_some_and(|spelling| spelling.ends_with(name));
+    if is_named && (!is_method || owner == "Model") { Basis::Kinds } else { Basis::Values }
 }
 
 fn is_keras_3(callee: Symbol) -> bool {

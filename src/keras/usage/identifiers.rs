@@ -76,6 +76,8 @@ fn section(callee: Symbol, parameter: &str) -> Option<&'static str> {
             "get",
             _,
         ) => owner,
+        // It has strings of its own.
+        ("layers", "RandomFourierFeatures", _) => return None,
         ("layers", _, last) | ("layers.Layer", "add_weight", last) => match last {
             "activation" => "activations",
             "initializer" | "init" => "initializers",

@@ -35,7 +35,14 @@ impl<'a> Machine<'a> {
         let exception =
             if matches!(access, Access::Module | Access::Import) { "ImportError" } else { "AttributeError" };
         let fact = MissingApi { owner, name: name.to_string(), access, elsewhere };
-        self.report_absence(absence, at, exception, Basis::Kinds, FactKind::MissingApi(fact));
+        let basis = match access {
+            // A condition around an import is all but surely a guard.
+            Access::Module | Access::Import => Basis::Values,
+            // The object may be one of several, chosen by a condition that was not followed.
+            Access::Member { .. } if !owner.inherits("Model") => Basis::Values,
+            _ => Basis::Kinds,
+        };
+        self.report_absence(absence, at, exception, basis, FactKind::MissingApi(fact));
         let is_kept = |symbol: &Symbol| symbol.kind() != SymbolKind::Module && !matches!(access, Access::Member { .. });
         let meant = elsewhere.filter(is_kept).and_then(|symbol| symbol.on(owner.generation())).filter(is_kept);
         meant
