@@ -91,6 +91,20 @@ pub fn mend<'a>(script: &'a Script<'a>, at: TextRange, bad: &BadArgument) -> Opt
             let metric = script.expression_at(at).filter(|metric| metric.is_string_literal_expr())?;
             fix("Put it in a list", vec![replace(metric, format!("[{}]", script.text(metric)))])
         }
+        ArgumentProblem::GraphValue { has_operands: false } => {
+            // The variable makes the same conversion itself, outside the graph.
+            let conversion = script.expression_at(at)?.as_call_expr()?;
+            let paths = script.meanings(&conversion.func)?;
+            let converts =
+                |path: &String| matches!(path.as_str(), "tensorflow.convert_to_tensor" | "tensorflow.constant");
+            let ([value], []) = (&*conversion.arguments.args, &*conversion.arguments.keywords) else { return None };
+            let is_plain = !paths.is_empty()
+                && paths.iter().all(converts)
+                && !value.is_starred_expr()
+                && !value.is_generator_expr();
+            fix("Pass the value itself", vec![replace(at, script.text(script.parenthesized(value)))])
+                .filter(|_| is_plain)
+        }
         _ => None,
     }
 }

@@ -62,6 +62,8 @@ pub struct State<'a> {
 pub struct Context<'a> {
     /// The code that the library is running now, such as a layer's `call`.
     pub trace: Option<&'a Trace<'a>>,
+    /// The traced code that led to the layer's `build` that is running now.
+    pub built_during: Option<&'a Trace<'a>>,
     /// Whether it is only assumed that this code is ever traced.
     pub is_assumed: bool,
     /// Whether a `tf.Graph` was made the default one, so that eager execution is off.

@@ -104,9 +104,11 @@ impl<'a> Machine<'a> {
         }
         let shapes = self.input_shapes(layer, inputs, at);
         let (trace, doubt) = (self.library.context.trace.take(), layer.is_built.get().doubt());
+        let outer = self.library.context.built_during;
+        self.library.context.built_during = trace.or(outer);
         self.heap.write(&layer.is_built, Value::Bool(true));
         self.doubting(doubt, |m| m.shielded(|m| m.call_method(layer.value(), "build", m.positional(&[shapes]), at)));
-        self.library.context.trace = trace;
+        (self.library.context.trace, self.library.context.built_during) = (trace, outer);
     }
 
     /// The shapes that `build` and `compute_output_shape` are handed.

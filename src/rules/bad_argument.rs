@@ -24,7 +24,7 @@ pub static RULE: Rule = Rule {
         "`name` must be passed as a keyword argument",
         "to a shape",
         "Expected `metrics` argument to be a list, tuple, or dict",
-        "cannot contain character `/`",
+        "could not be lifted out of a `tf.function`",
     ],
     check,
 };
@@ -60,9 +60,9 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
         ArgumentProblem::BareMetric => {
             ("`metrics` must be a list".to_owned(), Some("put the name in a list".to_owned()))
         }
-        ArgumentProblem::SlashInName(name) => (
-            format!("a name cannot contain `/`, as {name:?} does"),
-            Some("use `_` instead; weights that are loaded by name must be renamed to match".to_owned()),
+        ArgumentProblem::GraphValue { .. } => (
+            "this initial value has no value yet: the layer is built while another's `call` is traced".to_owned(),
+            Some("pass an array or a function, use `add_weight`, or build the layer in its owner's `build`".to_owned()),
         ),
     };
     let verb = if fact.is_proven { "refuses" } else { "may refuse" };

@@ -53,7 +53,10 @@ pub enum ArgumentProblem {
     },
     /// One metric, where a list is needed.
     BareMetric,
-    SlashInName(String),
+    /// A variable's initial value is a tensor of the scratch graph in which Keras 3 traces a `call`.
+    GraphValue {
+        has_operands: bool,
+    },
 }
 
 pub struct IgnoredArgument {

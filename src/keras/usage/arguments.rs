@@ -5,9 +5,11 @@ use ruff_text_size::{TextRange, TextSize};
 use super::releases::Absence;
 use crate::interpret::{Arg, Place};
 use crate::keras::api::{self, Keyword, Package, Parameter, ParameterKind, Symbol};
-use crate::keras::facts::{ArgumentProblem, BadArgument, FactKind, IgnoredArgument};
+use crate::keras::facts::{ArgumentProblem, BadArgument, FactKind, IgnoredArgument, TraceKind};
 use crate::keras::layer::Layer;
 use crate::keras::record::Basis;
+use crate::keras::tensor::{Certainty, Flavor, Kind, Tensor};
+use crate::keras::tracing::Trace;
 use crate::keras::{Args, Keras, Machine, Value};
 use crate::version::Generation;
 
@@ -15,6 +17,9 @@ impl<'a> Machine<'a> {
     pub(super) fn check_arguments(&mut self, callee: Symbol, args: Args<'a>, at: Place<'a>) {
         // A metaclass or a decorator gives these a signature other than their own.
         let is_disguised = callee.id() == "tf.Variable" || callee.id().starts_with("tf.experimental.numpy");
+        if callee.id() == "tf.Variable" {
+            self.check_initial_value(callee, args, at);
+        }
         if is_disguised {
             return;
         }
@@ -32,6 +37,29 @@ impl<'a> Machine<'a> {
         {
             let fact = bad_argument(layer.class, layer.made_at, ArgumentProblem::BareSize { parameter, size });
             self.fault(layer.made_at.narrow(arg.range), "ValueError", Basis::Values, fact);
+        }
+    }
+
+    /// Keras 3 does not leave its scratch graph to build a layer that is first used in another's `call`.
+    fn check_initial_value(&mut self, callee: Symbol, args: Args<'a>, at: Place<'a>) {
+        let context = self.library.context;
+        let is_scratch = |trace: &&Trace<'a>| {
+            trace.kind == TraceKind::Call && trace.flavor == Flavor::Keras3 && !trace.is_eager && !trace.in_function
+        };
+        let is_computed = |tensor: &Tensor<'a>| {
+            matches!(tensor.kind, Kind::Constant | Kind::Unknown) && tensor.certainty == Certainty::Tensor
+        };
+        // Keras counts a layer as built once its owner has called `build` itself.
+        let builds_by_hand = |line: &str| line.contains(".build(") && !line.contains("super(");
+        let mut scopes = std::iter::successors(context.scopes, |scope| scope.outer);
+        let is_lifted = scopes.any(|scope| scope.manager.made().is_some_and(|made| made.by.id() == "tf.init_scope"));
+        if let Some(trace) = context.built_during.filter(is_scratch).filter(|_| !is_lifted && !context.is_assumed)
+            && let Some(arg) = args.find(0, "initial_value")
+            && let Some(tensor) = arg.value.tensor().filter(|it| is_computed(it) && it.id > trace.id)
+            && !self.frames.iter().any(|frame| frame.call_site.code.file.text.lines().any(builds_by_hand))
+        {
+            let problem = ArgumentProblem::GraphValue { has_operands: tensor.parents().next().is_some() };
+            self.fault(at.narrow(arg.range), "ValueError", Basis::Values, bad_argument(callee, at, problem));
         }
     }
 
@@ -78,7 +106,7 @@ impl<'a> Machine<'a> {
     fn check_values(&mut self, callee: Symbol, args: Args<'a>, at: Place<'a>) -> bool {
         let found =
             weight_order(callee, args).or_else(|| bare_size(callee, args)).or_else(|| bare_metric(callee, args));
-        let Some((arg, problem)) = found.or_else(|| slash_in_name(callee, args)) else { return false };
+        let Some((arg, problem)) = found else { return false };
         self.fault(at.narrow(arg.range), "", Basis::Values, bad_argument(callee, at, problem));
         true
     }
@@ -199,12 +227,4 @@ fn bare_metric<'a>(callee: Symbol, args: Args<'a>) -> Found<'a> {
         .find(usize::MAX, "metrics")
         .filter(|arg| is_refused && arg.value.str().is_some_and(|name| !name.is_empty()))?;
     Some((arg, ArgumentProblem::BareMetric))
-}
-
-fn slash_in_name<'a>(callee: Symbol, args: Args<'a>) -> Found<'a> {
-    let arg = args.find(usize::MAX, "name").filter(|_| is_keras_3(callee))?;
-    let (Value::Str(name) | Value::Text(name)) = arg.value else { return None };
-    let names_an_operation =
-        callee.inherits("layers.Layer") || matches!(callee.id(), "Input" | "layers.Layer.add_weight");
-    (names_an_operation && name.contains('/')).then(|| (arg, ArgumentProblem::SlashInName(name.to_owned())))
 }
