@@ -31,6 +31,9 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
                 "The added layer must be an instance of class Layer"
             },
         ),
+        LayerUse::List => RULE
+            .report(fact, "a Sequential takes one list of layers, and gets a layer")
+            .consequence(if fact.is_proven { "raises, since a layer is no list" } else { "may keep only the first" }),
         LayerUse::Wrapper(wrapper) => RULE
             .report(fact, format!("`{wrapper}` wraps a layer, and this is {what}"))
             .consequence("raises, since there is no layer to wrap"),
@@ -42,6 +45,7 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
             .raises(&format!("object has no attribute '{name}'")),
     };
     let diagnostic = diagnostic.help(match (found, needed_by) {
+        (_, LayerUse::List) => "put the layers in square brackets",
         (Stray::Class, _) => "make a layer of the class, as in `Flatten()`",
         (Stray::Function, _) => "wrap the function in `Lambda` or `Activation`",
         (Stray::Text, _) => "name an activation in `Activation(...)`",

@@ -48,6 +48,8 @@ pub struct NotALayer {
 
 pub enum LayerUse {
     Sequential,
+    /// A Sequential's list of layers.
+    List,
     Wrapper(&'static str),
     Call,
     Member(String),

@@ -23,13 +23,11 @@ fn other_than_tensor(value: Value<'_>) -> Option<&'static str> {
 
 /// What a value is, if a serving function surely cannot return it as one output.
 fn other_than_output(value: Value<'_>) -> Option<&'static str> {
-    let mut has_tensor = false;
-    value.leaves(&mut |leaf| has_tensor |= leaf.tensor().is_some());
     match value {
         Value::None => Some("`None`"),
-        Value::Dict(_) if has_tensor => Some("a dict"),
-        Value::Tuple(_) if has_tensor => Some("a tuple"),
-        _ => (has_tensor && value.collection_kind() == Some(CollectionKind::List)).then_some("a list"),
+        Value::Dict(_) => Some("a dict"),
+        Value::Tuple(_) => Some("a tuple"),
+        _ => (value.collection_kind() == Some(CollectionKind::List)).then_some("a list"),
     }
 }
 

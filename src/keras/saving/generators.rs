@@ -13,6 +13,13 @@ fn is_generator(value: Value<'_>) -> bool {
     matches!(value.collection_kind(), Some(CollectionKind::Generator | CollectionKind::OpenGenerator))
 }
 
+/// How many of a generator's batches surely go into a number of samples.
+fn batches_in(samples: Value<'_>, generator: Value<'_>) -> Option<i64> {
+    let rows = |batch: &Value<'_>| batch.sequence()?.first()?.array()?.shape.sizes()?.first()?.number();
+    let largest = generator.sequence()?.iter().try_fold(1, |largest, batch| Some(rows(batch)?.max(largest)))?;
+    Some((samples.int()? / largest).max(1))
+}
+
 impl<'a> Machine<'a> {
     pub(super) fn check_generators_last(&mut self, model: &'a Layer<'a>, fit: Call<'a>) {
         let first = fit.get("initial_epoch").map_or(Some(0), Value::int);
@@ -27,8 +34,9 @@ impl<'a> Machine<'a> {
             let fact = SpentGenerator::Shared { fit_at: fit.at.location() };
             self.note(at, Basis::Likelihood, FactKind::SpentGenerator(fact));
         }
-        // Keras 1 counts samples, so all that is known is that an epoch takes a batch.
-        let steps = fit.get("steps_per_epoch").or(fit.get("samples_per_epoch").map(|_| Value::Int(1)));
+        // Keras 1 counts samples. An epoch takes at least one batch.
+        let in_batches = |samples| Value::Int(training.and_then(|data| batches_in(samples, data)).unwrap_or(1));
+        let steps = fit.get("steps_per_epoch").or(fit.get("samples_per_epoch").map(in_batches));
         let validation = fit.get("validation_data").filter(|_| fit.get("validation_freq").is_none());
         for (data, steps) in [(training, steps), (validation, fit.get("validation_steps"))] {
             let Some(data @ Value::Collection(generator)) = data else { continue };

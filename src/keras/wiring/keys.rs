@@ -43,16 +43,26 @@ impl<'a> Machine<'a> {
         if model.has_unknown_base() || OWN_STEPS.iter().any(|method| model.overrides(method)) {
             return None;
         }
-        self.end_names(model, of_outputs)
+        let graph = model.graph().filter(|_| super::listing::is_untouched(model))?;
+        match (if of_outputs { graph.outputs } else { graph.inputs }).entries() {
+            None => self.end_names(model, of_outputs),
+            // Keras 2 has its own ways of matching a dict of outputs.
+            Some((entries, false)) if model.flavor == Flavor::Keras3 || model.flavor == Flavor::TfKeras && !of_outputs => {
+                entries.iter().map(|[key, end]| end.tensor().and(key.str()).map(Name::Given)).collect()
+            }
+            Some(_) => None,
+        }
     }
 
     /// With eager execution Keras reads the losses only when it first runs them.
     pub(super) fn check_loss_keys(&mut self, model: &'a Layer<'a>, is_run: bool) {
         let Some(compiled) = model.compiled() else { return };
         let generation = model.class.generation();
+        let has_keyed_outputs = model.graph().is_some_and(|graph| graph.outputs.entries().is_some());
         for (position, parameter) in [(1, "loss"), (usize::MAX, "loss_weights"), (usize::MAX, "metrics")] {
             let Some(keys) = Keys::of(compiled.args, position, parameter, compiled.at) else { continue };
-            let Some(outputs) = self.plain_end_names(model, true) else { return };
+            let outputs = self.plain_end_names(model, true).filter(|_| parameter == "loss" || !has_keyed_outputs);
+            let Some(outputs) = outputs else { return };
             let basis = match model.flavor {
                 // It passes over the metrics that match no output.
                 Flavor::Standalone if parameter == "metrics" => Basis::Likelihood,
@@ -60,7 +70,7 @@ impl<'a> Machine<'a> {
                 _ if is_run => self.basis_if_probed(),
                 _ => Basis::Likelihood,
             };
-            let needs_all = generation == Generation::V1 || model.flavor == Flavor::Keras3 && basis == Basis::Values;
+            let needs_all = generation == Generation::V1 || model.flavor == Flavor::Keras3 && basis == Basis::Values && !has_keyed_outputs;
             if let Some(key) = keys.unexpected(&outputs, generation) {
                 return self.report_unexpected_key(model, &keys, key, &outputs, basis);
             } else if let Some(output) = keys.missing(&outputs).filter(|_| needs_all && parameter == "loss") {

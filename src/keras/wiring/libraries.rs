@@ -48,9 +48,11 @@ impl<'a> Machine<'a> {
     fn report_mixed(&mut self, receiver: &'a Layer<'a>, what: &'static str, made_at: Place<'a>, at: Place<'a>) {
         // In these releases `keras` only passes on the names of `tensorflow.python.keras`.
         let is_one_library = self.library.version.release.is_some_and(|release| ((2, 4)..(2, 6)).contains(&release));
-        if self.library.wiring.has_guessed_package || is_one_library || receiver.has_unknown_base() {
+        let wiring = &mut self.library.wiring;
+        if wiring.has_guessed_package || wiring.has_mixed_libraries || is_one_library || receiver.has_unknown_base() {
             return;
         }
+        wiring.has_mixed_libraries = self.muted == 0 && self.library.record.entry.is_none();
         let fact = MixedKeras {
             what,
             made_at: made_at.location(),

@@ -60,7 +60,11 @@ impl<'a> Machine<'a> {
             let is_repeat =
                 name.given().is_some() && names.iter().any(|known: &Name<'a>| known.given() == name.given());
             let is_middle = !of_outputs && !matches!(tensor.source, Source::Input);
-            names.push(if is_repeat || is_middle { Name::Unknown } else { name });
+            names.push(match name {
+                _ if is_middle => Name::Unknown,
+                Name::Given(name) if is_repeat => Name::Repeated(name),
+                _ => name,
+            });
         }
         Some(names)
     }
@@ -94,8 +98,7 @@ impl<'a> Machine<'a> {
             let layers = self.heap.collect(added.iter().filter_map(|layer| layer.layer()));
             // Versions differ on whether an `InputLayer` is listed.
             let is_ordered = layers.first().is_none_or(|first| first.kind() != "InputLayer")
-                && model.attributes.get("added loss".into()).is_none()
-                && model.class.generation() != Generation::V1;
+                && model.attributes.get("added loss".into()).is_none();
             return Listing { layers, is_complete: true, has_ops: false, is_ordered };
         }
         let Some(graph) = model.graph() else { return Listing::default() };

@@ -34,8 +34,20 @@ fn stretch(arguments: &[Arg<'_, Keras>], at: Place<'_>) -> Option<TextRange> {
 }
 
 impl<'a> Machine<'a> {
+    /// A model with several inputs takes a list too.
+    fn check_model_call(&mut self, model: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) -> Option<Args<'a>> {
+        let (all, inputs) = (args.positional(), model.graph()?.inputs.sequence()?);
+        (!model.overrides("call") && inputs.len() == all.len() && all.iter().all(|arg| is_one_tensor(arg.value))).then_some(())?;
+        let fact = MergeInputs { layer: model.kind(), problem: MergeProblem::Separate(stretch(all, at)) };
+        self.fault(at, "", Basis::Kinds, FactKind::MergeInputs(fact));
+        Some(self.positional(&[self.heap.list(all.iter().map(|arg| arg.value), at)]))
+    }
+
     /// If the call is wrong, gives the arguments that the author meant.
     pub(super) fn check_merge(&mut self, layer: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) -> Option<Args<'a>> {
+        if args.positional().len() > 1 && layer.graph().is_some() {
+            return self.check_model_call(layer, args, at);
+        }
         let first = args.positional().first().filter(|_| layer.is_merge())?;
         let generation = layer.class.generation();
         let mut meant = Value::LOST;

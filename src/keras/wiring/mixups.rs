@@ -54,7 +54,10 @@ fn needs_tensors(layer: &Layer<'_>) -> bool {
         _ if layer.has_unknown_base() || layer.is_opaque() => false,
         _ if layer.instance.is_none() && layer.graph().is_some() => true,
         Flavor::Standalone => !runs_user_code || layer.class.generation() == Generation::V2_2,
-        Flavor::Keras3 => !runs_user_code || layer.kind() == "Lambda",
+        Flavor::Keras3 => layer.instance.is_none_or(|own| {
+            let allows_others = own.attributes.get("_allow_non_tensor_positional_args".into()).is_some();
+            layer.class.id() == "layers.Layer" && !allows_others && !own.is_open.get()
+        }) && !layer.is_model(),
         _ => match layer.kind() {
             "Activation" => layer.argument("activation").and_then(Value::str).is_some_and(|name| name != "linear"),
             "Layer" | "Identity" | "ActivityRegularization" => false,
@@ -135,7 +138,24 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn check_wrapped(&mut self, wrapper: &'a Layer<'a>, at: Place<'a>) {
+    /// What a constructor is given in place of its layers, or of its settings.
+    pub(super) fn check_constructor_given(&mut self, layer: &'a Layer<'a>, at: Place<'a>) {
+        let args = layer.args.get();
+        let Some(first) = args.at(0).filter(|first| first.int().is_none()) else { return };
+        let is_lone_layer = |first: &Layer<'a>| layer.is_sequential() && first.instance.is_none() && !first.is_opaque();
+        if first.layer().is_some_and(is_lone_layer) {
+            let fact = FactKind::NotALayer(NotALayer { found: Stray::Layer, made_at: None, needed_by: LayerUse::List });
+            match layer.flavor {
+                Flavor::Keras3 | Flavor::Standalone => self.fault(at, "", Basis::Values, fact),
+                // It takes one layer, and then the next for its name.
+                _ if args.at(1).is_some_and(|second| second.layer().is_some()) => self.note(at, Basis::Likelihood, fact),
+                _ => {}
+            }
+        }
+        self.check_wrapped(layer, at);
+    }
+
+    fn check_wrapped(&mut self, wrapper: &'a Layer<'a>, at: Place<'a>) {
         // Standalone Keras fails only once a `TimeDistributed` is called.
         let checks = wrapper.kind() == "Bidirectional"
             || wrapper.kind() == "TimeDistributed" && (wrapper.flavor != Flavor::Standalone || at.is_followed_by('('));

@@ -38,6 +38,8 @@ pub struct Wiring<'a> {
     has_illegal_name: bool,
     /// Whether a snippet has used a name of Keras without importing it, so that its package is a guess.
     pub has_guessed_package: bool,
+    /// One mix of libraries leads to another at every later layer, so only the first is told of.
+    has_mixed_libraries: bool,
 }
 
 impl<'a> Machine<'a> {
@@ -54,7 +56,7 @@ impl<'a> Machine<'a> {
     /// The library's `__init__` has run.
     pub(super) fn check_layer_made(&mut self, layer: &'a Layer<'a>, at: Place<'a>) {
         self.check_name_given(layer);
-        self.check_wrapped(layer, at);
+        self.check_constructor_given(layer, at);
     }
 
     /// Returns the arguments that the author meant.

@@ -18,6 +18,8 @@ pub enum Name<'a> {
     Given(&'a str),
     /// Keras makes one from the name of this class, and a number that depends on all that ran before.
     Automatic(&'a str),
+    /// A later output of the layer with this name, which some versions number.
+    Repeated(&'a str),
     Unknown,
 }
 
@@ -42,6 +44,7 @@ impl<'a> Name<'a> {
         let letters = |text: &str| text.replace('_', "").to_lowercase();
         match self {
             Self::Given(name) => name == wanted,
+            Self::Repeated(name) => without_number(wanted) == name,
             Self::Unknown => true,
             Self::Automatic("InputLayer") => wanted.contains("input") || wanted.contains("keras_tensor"),
             // Keras 1 has other names for its classes.
