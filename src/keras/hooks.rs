@@ -178,6 +178,8 @@ impl Library for Keras {
             Object::Array(array) => m.builtin_on_array(name, array, at),
             Object::NoSize(size) if matches!(name, "int" | "float" | "range") => Some(m.misuse_no_size(size, None, at)),
             Object::Layer(layer) if name == "type" => Some(Value::Native(Object::Api(layer.class))),
+            // `super(Layer, self)` passes over all that the library does.
+            Object::Api(class) if name == "super" && class.id() == "layers.Layer" => Some(Value::LOST),
             Object::Layer(_) if name == "callable" => Some(Value::Bool(true)),
             Object::Api(symbol) if name == "callable" && symbol.kind() != SymbolKind::Constant => {
                 Some(Value::Bool(symbol.kind() != SymbolKind::Module))

@@ -47,7 +47,9 @@ impl<'a> Machine<'a> {
         match (if of_outputs { graph.outputs } else { graph.inputs }).entries() {
             None => self.end_names(model, of_outputs),
             // Keras 2 has its own ways of matching a dict of outputs.
-            Some((entries, false)) if model.flavor == Flavor::Keras3 || model.flavor == Flavor::TfKeras && !of_outputs => {
+            Some((entries, false))
+                if model.flavor == Flavor::Keras3 || model.flavor == Flavor::TfKeras && !of_outputs =>
+            {
                 entries.iter().map(|[key, end]| end.tensor().and(key.str()).map(Name::Given)).collect()
             }
             Some(_) => None,
@@ -70,7 +72,8 @@ impl<'a> Machine<'a> {
                 _ if is_run => self.basis_if_probed(),
                 _ => Basis::Likelihood,
             };
-            let needs_all = generation == Generation::V1 || model.flavor == Flavor::Keras3 && basis == Basis::Values && !has_keyed_outputs;
+            let needs_all = generation == Generation::V1
+                || model.flavor == Flavor::Keras3 && basis == Basis::Values && !has_keyed_outputs;
             if let Some(key) = keys.unexpected(&outputs, generation) {
                 return self.report_unexpected_key(model, &keys, key, &outputs, basis);
             } else if let Some(output) = keys.missing(&outputs).filter(|_| needs_all && parameter == "loss") {

@@ -37,7 +37,8 @@ impl<'a> Machine<'a> {
     /// A model with several inputs takes a list too.
     fn check_model_call(&mut self, model: &'a Layer<'a>, args: Args<'a>, at: Place<'a>) -> Option<Args<'a>> {
         let (all, inputs) = (args.positional(), model.graph()?.inputs.sequence()?);
-        (!model.overrides("call") && inputs.len() == all.len() && all.iter().all(|arg| is_one_tensor(arg.value))).then_some(())?;
+        (!model.overrides("call") && inputs.len() == all.len() && all.iter().all(|arg| is_one_tensor(arg.value)))
+            .then_some(())?;
         let fact = MergeInputs { layer: model.kind(), problem: MergeProblem::Separate(stretch(all, at)) };
         self.fault(at, "", Basis::Kinds, FactKind::MergeInputs(fact));
         Some(self.positional(&[self.heap.list(all.iter().map(|arg| arg.value), at)]))

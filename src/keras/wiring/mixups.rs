@@ -54,10 +54,12 @@ fn needs_tensors(layer: &Layer<'_>) -> bool {
         _ if layer.has_unknown_base() || layer.is_opaque() => false,
         _ if layer.instance.is_none() && layer.graph().is_some() => true,
         Flavor::Standalone => !runs_user_code || layer.class.generation() == Generation::V2_2,
-        Flavor::Keras3 => layer.instance.is_none_or(|own| {
-            let allows_others = own.attributes.get("_allow_non_tensor_positional_args".into()).is_some();
-            layer.class.id() == "layers.Layer" && !allows_others && !own.is_open.get()
-        }) && !layer.is_model(),
+        Flavor::Keras3 => {
+            layer.instance.is_none_or(|own| {
+                let allows_others = own.attributes.get("_allow_non_tensor_positional_args".into()).is_some();
+                layer.class.id() == "layers.Layer" && !allows_others && !own.is_open.get()
+            }) && !layer.is_model()
+        }
         _ => match layer.kind() {
             "Activation" => layer.argument("activation").and_then(Value::str).is_some_and(|name| name != "linear"),
             "Layer" | "Identity" | "ActivityRegularization" => false,
@@ -148,7 +150,9 @@ impl<'a> Machine<'a> {
             match layer.flavor {
                 Flavor::Keras3 | Flavor::Standalone => self.fault(at, "", Basis::Values, fact),
                 // It takes one layer, and then the next for its name.
-                _ if args.at(1).is_some_and(|second| second.layer().is_some()) => self.note(at, Basis::Likelihood, fact),
+                _ if args.at(1).is_some_and(|second| second.layer().is_some()) => {
+                    self.note(at, Basis::Likelihood, fact)
+                }
                 _ => {}
             }
         }
