@@ -14,6 +14,8 @@ use crate::version::Generation;
 
 const MODEL: &[&str] = &[".keras", ".h5", ".hdf5"];
 const WEIGHTS: &[&str] = &[".weights.h5"];
+/// The extensions that show a path to be no folder, and no file that Keras 3 reads.
+const OTHER_FILES: &[&str] = &[".ckpt", ".index", ".pb", ".pkl", ".tf", ".hd5", ".hdf"];
 const MOST_FILES: usize = 16;
 const MOST_LAYERS: usize = 4096;
 
@@ -266,7 +268,7 @@ impl<'a> Machine<'a> {
 
     /// A folder, of any name, may hold a model in a format that Keras 3 reads.
     fn basis_for_reading(&self, path: Value<'a>) -> Basis {
-        let is_file = ends_with(path, &[".ckpt", ".index", ".pb", ".pkl", ".tf", ".hd5", ".hdf"]) == Some(true);
+        let is_file = ends_with(path, OTHER_FILES) == Some(true);
         if is_file { self.basis_if_probed() } else { Basis::Likelihood }
     }
 
@@ -274,8 +276,9 @@ impl<'a> Machine<'a> {
         let wanted = &[".weights.h5", ".keras", ".h5", ".hdf5", ".weights.json"];
         if let Some(path) = call.get("filepath").filter(|path| self.recall(*path).is_none())
             && model.flavor == Flavor::Keras3
+            && ends_with(path, OTHER_FILES) == Some(true)
         {
-            self.check_extension_on(self.basis_for_reading(path), "load_weights", path, wanted, call);
+            self.check_extension("load_weights", path, wanted, call);
         }
     }
 

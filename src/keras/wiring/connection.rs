@@ -99,7 +99,8 @@ impl<'a> Machine<'a> {
         for tensor in tensors.into_iter().filter(|tensor| !listed.contains(&tensor.id)) {
             let of = |parent: &Tensor<'a>| hangs_on.get(&parent.id).copied();
             let input = match tensor.source {
-                Source::Input => Some(tensor),
+                // A loose variable has this source too.
+                Source::Input if tensor.kind == Kind::Symbolic => Some(tensor),
                 Source::Either(options) => options.iter().try_fold(None, |_, option| of(option).map(Some)).flatten(),
                 _ => sure_parents(self, tensor).find_map(of),
             };
