@@ -1,6 +1,7 @@
 //! `kerlint summary`, end to end. The shapes and counts are those that real Keras gives.
 
-mod common;
+// Public, so that the helpers which only other tests use are not dead code here.
+pub mod common;
 
 use common::Sandbox;
 use serde_json::{Value, json};
