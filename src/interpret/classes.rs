@@ -30,8 +30,7 @@ impl<'a, L: Library> Class<'a, L> {
 
     /// A member that the project's own classes define.
     pub fn member(&'a self, name: &str) -> Option<Value<'a, L>> {
-        let name = Ustr::from(name);
-        self.own_lineage().find_map(|class| class.attributes.get(name))
+        self.own_lineage().find_map(|class| class.attributes.get_by_text(name))
     }
 
     pub fn defines(&'a self, name: &str) -> bool {

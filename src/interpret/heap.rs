@@ -48,6 +48,12 @@ impl<'a, L: Library> Attributes<'a, L> {
         self.slot(name).map(Slot::get).filter(|value| !matches!(value, Value::Unbound))
     }
 
+    /// Quicker than interning the name first.
+    pub fn get_by_text(&self, name: &str) -> Option<Value<'a, L>> {
+        let known = self.slots.borrow().iter().map(|(known, _)| *known).find(|known| known.as_str() == name)?;
+        self.get(known)
+    }
+
     pub fn all(&self) -> Vec<(Ustr, Value<'a, L>)> {
         self.slots.borrow().iter().map(|(name, slot)| (*name, slot.get())).collect()
     }

@@ -135,7 +135,7 @@ impl<'a> Layer<'a> {
 
     /// Whether nothing shows that it is frozen.
     pub fn is_trainable(&self) -> bool {
-        let set = self.attributes.get("trainable".into()).or_else(|| self.args.get().option("trainable"));
+        let set = self.attributes.get_by_text("trainable").or_else(|| self.args.get().option("trainable"));
         set.is_none_or(|trainable| trainable.flag() == Some(true))
     }
 

@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
     }
 
     fn wired_end(&mut self, layer: &'a Layer<'a>, is_output: bool, at: Place<'a>) -> Value<'a> {
-        if let Some(graph) = layer.graph().filter(|_| layer.attributes.get("outputs".into()).is_none()) {
+        if let Some(graph) = layer.graph().filter(|_| layer.attributes.get_by_text("outputs").is_none()) {
             let end = if is_output { graph.outputs } else { graph.inputs };
             if !end.is_unknown() {
                 return end;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::api::Symbol;
 use super::facts::{BlockedGradient, FactKind, LostShape, Operation, PyFuncMisuse, ShapeNeed};
-use super::graph::{Contents, Graph};
+use super::graph::{Contents, Graph, Node};
 use super::layer::Layer;
 use super::record::Basis;
 use super::shapes::Outputs;
@@ -15,6 +15,10 @@ use crate::interpret::Place;
 
 /// The layers that cannot be built on a tensor of unknown rank, by the starts of their names.
 const NEED_RANK: &[&str] = &["Dense", "Conv", "BatchNormalization", "LayerNormalization", "LSTM", "GRU", "SimpleRNN"];
+
+fn needs_rank(layer: &Layer<'_>) -> bool {
+    layer.instance.is_none() && NEED_RANK.iter().any(|start| layer.kind().starts_with(start))
+}
 
 impl<'a> Machine<'a> {
     pub(super) fn py_func(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
@@ -107,11 +111,22 @@ impl<'a> Machine<'a> {
         if let Shape::Lost(py_func) = input.shape.get()
             && layer.flavor != Flavor::Standalone
             && input.certainty == Certainty::Tensor
-            && layer.instance.is_none()
             && layer.is_built.get().flag() == Some(false)
-            && NEED_RANK.iter().any(|start| layer.kind().starts_with(start))
+            && needs_rank(layer)
         {
             let fact = LostShape { needed_at: at.location(), needed_by: ShapeNeed::Layer(layer.kind()) };
+            self.fault(*py_func, "", Basis::Values, FactKind::LostShape(fact));
+        }
+    }
+
+    /// A layer of Keras 3 that declares its output shape is wired without trouble, and the next one fails when it runs.
+    pub(super) fn check_lost_rank(&mut self, node: &'a Node<'a>, result: Value<'a>, nodes: &[&'a Node<'a>]) {
+        let Some(Shape::Lost(py_func)) = result.tensor().map(|tensor| tensor.shape.get()) else { return };
+        let takes_it = |next: &&&Node<'a>| next.inputs.iter().any(|input| input.value().same(node.output.get()));
+        if let Some(next) = nodes.iter().filter(takes_it).find(|next| needs_rank(next.layer))
+            && node.layer.flavor == Flavor::Keras3
+        {
+            let fact = LostShape { needed_at: next.at.location(), needed_by: ShapeNeed::Layer(next.layer.kind()) };
             self.fault(*py_func, "", Basis::Values, FactKind::LostShape(fact));
         }
     }

@@ -57,7 +57,7 @@ impl<'a> Machine<'a> {
             return Run::Traced;
         }
         let compiled = model.compiled.get();
-        let asked = model.attributes.get("run_eagerly".into()).or_else(|| model.compiled()?.argument("run_eagerly"));
+        let asked = model.attributes.get_by_text("run_eagerly").or_else(|| model.compiled()?.argument("run_eagerly"));
         let is_dynamic = model
             .graph()
             .is_some_and(|graph| self.contents(graph).nodes.iter().any(|node| node.effects.is_dynamic.get()));
@@ -277,7 +277,8 @@ impl<'a> Machine<'a> {
         let is_run = !matches!(kind, Kind::Symbolic | Kind::Unknown);
         model.has_run.set(model.has_run.get() || is_run);
         let outer: Option<&Trace<'a>> = self.library.context.trace;
-        for node in self.contents(graph).nodes.into_iter().filter(|node| node.effects.has_user_code.get()) {
+        let nodes = self.contents(graph).nodes;
+        for node in nodes.iter().copied().filter(|node| node.effects.has_user_code.get()) {
             effects.has_user_code.set(true);
             if is_run || model.flavor.is_graph_mode() {
                 self.check_late_binding(node);
@@ -294,7 +295,10 @@ impl<'a> Machine<'a> {
                 && let Some(trace) = outer
             {
                 let args = self.replay_arguments(node.args, trace, at);
-                self.doubting(node.doubt, |m| m.nested(at, |m| m.call_layer(node.layer, args, node.at)));
+                self.doubting(node.doubt, |m| {
+                    let result = m.nested(at, |m| m.call_layer(node.layer, args, node.at));
+                    m.check_lost_rank(node, result, &nodes);
+                });
             }
         }
     }
@@ -354,7 +358,7 @@ impl<'a> Machine<'a> {
         let contents = self.contents(graph);
         let may_add_loss = |layer: &Layer<'a>| layer.instance.is_some() || layer.is_model() || layer.has_regularizer();
         let is_only_loss = contents.is_exact
-            && model.attributes.get("added loss".into()).is_none()
+            && model.attributes.get_by_text("added loss").is_none()
             && !contents.nodes.iter().any(|node| may_add_loss(node.layer))
             && contents.nodes.iter().any(|node| node.layer.makes_weights() && node.layer.is_trainable());
         let basis = if is_only_loss && !py_func.text().replace("numpy_function", "").contains("py_function") {

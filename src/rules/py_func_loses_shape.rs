@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 fn check(fact: &Fact) -> Option<Diagnostic> {
     let FactKind::LostShape(lost) = &fact.kind else { return None };
     let need = match &lost.needed_by {
-        ShapeNeed::Layer(layer) => format!("`{layer}` needs the shape to make its weights"),
+        ShapeNeed::Layer(layer) => format!("`{layer}` needs to know it"),
         ShapeNeed::Inference => "Keras needs the shape for this layer's output".to_owned(),
         ShapeNeed::Metric(metric) => format!("the metric {metric:?} needs the rank of the targets"),
     };

@@ -8,7 +8,10 @@ mod store;
 #[cfg(test)]
 mod tests;
 
+use std::cell::RefCell;
 use std::{fmt, iter};
+
+use rustc_hash::FxHashMap;
 
 pub use arguments::Keyword;
 pub use paths::resolve;
@@ -159,6 +162,15 @@ impl Symbol {
 
     /// Those of a function, a method or a class's constructor, without `self`.
     pub fn parameters(self) -> Option<impl Iterator<Item = Parameter>> {
+        thread_local! {
+            /// Each call of the library asks several times. The tables bound how much this can hold.
+            static PARSED: RefCell<FxHashMap<u32, Option<&'static [Parameter]>>> = RefCell::default();
+        }
+        let parse = || self.parse_parameters().map(|all| &*all.collect::<Vec<_>>().leak());
+        PARSED.with_borrow_mut(|parsed| *parsed.entry(self.address).or_insert_with(parse)).map(|all| all.iter().copied())
+    }
+
+    fn parse_parameters(self) -> Option<impl Iterator<Item = Parameter>> {
         let words = self.detail().filter(|_| self.kind() != SymbolKind::Constant)?.split('\t');
         let mut plain = ParameterKind::Positional;
         Some(words.filter_map(move |word| {

@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
         if is_decorated
             || class.has_unknown_base()
             || class.is_dataclass.get()
-            || instance.attributes.get("get_config".into()).is_some()
+            || instance.attributes.get_by_text("get_config").is_some()
         {
             return false;
         }

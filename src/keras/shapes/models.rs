@@ -57,7 +57,7 @@ fn is_refused(model: &Layer<'_>, graph: &Graph<'_>, input: &Tensor<'_>, given: &
     let was_built_late = input.made_at.key() == graph.at.key();
     let compares_sizes = match model.flavor {
         Flavor::Keras3 => !model.is_sequential(),
-        Flavor::TfKeras => !was_built_late && model.attributes.get("input_spec".into()).is_none(),
+        Flavor::TfKeras => !was_built_late && model.attributes.get_by_text("input_spec").is_none(),
         Flavor::Standalone | Flavor::GraphTfKeras => false,
     };
     let unsqueezed = |sizes: &[Size]| -> Sizes {
@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
         given: &[Option<&[Size]>],
     ) -> Replay<'a> {
         let mut replay = Replay::default();
-        let is_rewired = model.attributes.get("outputs".into()).is_some();
+        let is_rewired = model.attributes.get_by_text("outputs").is_some();
         let inputs = ends(graph.inputs).filter(|inputs| inputs.len() == given.len() && !is_rewired);
         let Some(inputs) = inputs.filter(|_| self.library.shapes.depth < DEEPEST) else { return replay };
         let batch = |sizes: Option<&[Size]>| sizes.and_then(<[_]>::first).copied().unwrap_or(Size::Unknown);

@@ -98,7 +98,7 @@ impl<'a> Machine<'a> {
             let layers = self.heap.collect(added.iter().filter_map(|layer| layer.layer()));
             // Versions differ on whether an `InputLayer` is listed.
             let is_ordered = layers.first().is_none_or(|first| first.kind() != "InputLayer")
-                && model.attributes.get("added loss".into()).is_none();
+                && model.attributes.get_by_text("added loss").is_none();
             return Listing { layers, is_complete: true, has_ops: false, is_ordered };
         }
         let Some(graph) = model.graph() else { return Listing::default() };
@@ -112,7 +112,7 @@ impl<'a> Machine<'a> {
             }
         };
         // A subclass may store other layers, and `add_loss` adds some.
-        let is_plain = model.instance.is_none() && model.attributes.get("added loss".into()).is_none();
+        let is_plain = model.instance.is_none() && model.attributes.get_by_text("added loss").is_none();
         Listing { is_complete: listing.is_complete && is_plain, is_ordered: listing.is_ordered && is_plain, ..listing }
     }
 
