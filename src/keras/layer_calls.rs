@@ -6,6 +6,7 @@ use super::api::Symbol;
 use super::facts::{FactKind, TraceKind};
 use super::graph::Node;
 use super::layer::Layer;
+use super::py_funcs::still_lost;
 use super::record::Basis;
 use super::shapes::Outputs;
 use super::tensor::{Certainty, Flavor, Gradient, Kind, Operands, Shape, Source, Tensor};
@@ -161,6 +162,9 @@ impl<'a> Machine<'a> {
         }
         if layer.kind() == "Lambda" {
             return self.call_lambda(layer, args, kind, effects, at);
+        }
+        if let Some(lost) = args.at(0).and_then(|input| still_lost(layer, input)) {
+            return Computed::Shapes(Outputs::One(lost));
         }
         let outputs = if layer.has_unknown_base() { Outputs::Unknown } else { self.layer_outputs(layer, args, at) };
         if let Some(activation) = layer.argument("activation").filter(|activation| activation.is_user_callable()) {

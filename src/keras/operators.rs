@@ -36,7 +36,8 @@ impl<'a> Machine<'a> {
             let fact = ForeignCall { function: None, is_bare: false, tensor: self.trail(tensor, at) };
             self.fault(at, "ValueError", self.basis_for(tensor), FactKind::ForeignCall(fact));
         }
-        let lost = pair.iter().filter_map(|side| side.tensor()).map(|t| t.shape.get()).find(|s| matches!(s, Shape::Lost(_)));
+        let lost =
+            pair.iter().filter_map(|side| side.tensor()).map(|t| t.shape.get()).find(|s| matches!(s, Shape::Lost(_)));
         let shape = lost.filter(|_| op != BinaryOp::MatMult).unwrap_or_else(|| self.binary_shape(op, pair, at));
         let mut result = self.apply_operator(Operation::Operator, &pair, shape, at);
         let is_size = |side: &Value<'a>| side.int().is_some() || side.tensor().is_some_and(|t| t.sizes_held.is_some());

@@ -17,7 +17,19 @@ use crate::interpret::Place;
 const NEED_RANK: &[&str] = &["Dense", "Conv", "BatchNormalization", "LayerNormalization", "LSTM", "GRU", "SimpleRNN"];
 
 fn needs_rank(layer: &Layer<'_>) -> bool {
-    layer.instance.is_none() && NEED_RANK.iter().any(|start| layer.kind().starts_with(start))
+    let is_needy = NEED_RANK.iter().any(|start| layer.kind().starts_with(start));
+    layer.instance.is_none() && (is_needy || layer.flavor == Flavor::Standalone && rearranges(layer))
+}
+
+fn rearranges(layer: &Layer<'_>) -> bool {
+    layer.kind() == "Flatten" || layer.kind().contains("Pooling")
+}
+
+/// The lost shape that a layer hands on, where it needs none itself and gives no size to the next.
+pub fn still_lost<'a>(layer: &Layer<'a>, input: Value<'a>) -> Option<Shape<'a>> {
+    let shape = Some(input.tensor()?.shape.get()).filter(|shape| matches!(shape, Shape::Lost(_)))?;
+    let hands_on = rearranges(layer) || matches!(layer.kind(), "Activation" | "Dropout" | "ReLU");
+    (layer.flavor == Flavor::TfKeras && hands_on).then_some(shape)
 }
 
 impl<'a> Machine<'a> {
@@ -109,7 +121,6 @@ impl<'a> Machine<'a> {
     pub(super) fn check_lost_shape(&mut self, layer: &'a Layer<'a>, inputs: &Operands<'a>, at: Place<'a>) {
         let [input] = inputs.tensors else { return };
         if let Shape::Lost(py_func) = input.shape.get()
-            && layer.flavor != Flavor::Standalone
             && input.certainty == Certainty::Tensor
             && layer.is_built.get().flag() == Some(false)
             && needs_rank(layer)

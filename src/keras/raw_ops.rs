@@ -14,6 +14,8 @@ use crate::version::Generation;
 /// How many runs of one place are looked at closely, for the sake of its fix.
 const RUNS_IN_DETAIL: u32 = 12;
 
+const GRAPH_LOOPS: &[&str] = &["tf.while_loop", "tf.map_fn", "tf.scan", "tf.foldl", "tf.foldr"];
+
 /// One run of an operation, kept until it is known whether that is a fault.
 pub struct RawSite<'a> {
     operation: Operation,
@@ -114,12 +116,8 @@ impl<'a> Machine<'a> {
     pub(super) fn raw_op_in_model(&mut self, site: &'a RawSite<'a>, flavor: Flavor, model_at: Place<'a>) {
         let outcome = match flavor {
             Flavor::Standalone => Some(RawOutcome::CutsGraph(model_at.location())),
-            // TensorFlow 1's `tf.keras` wraps operations only now, and cannot wrap control flow.
-            Flavor::GraphTfKeras
-                if site
-                    .function
-                    .is_some_and(|f| f.generation() == Generation::V2_2 && f.on_symbolic() == OnSymbolic::Fails) =>
-            {
+            // TensorFlow 1's `tf.keras` wraps operations only now, and cannot wrap a loop.
+            Flavor::GraphTfKeras if site.function.is_some_and(|function| GRAPH_LOOPS.contains(&function.id())) => {
                 Some(RawOutcome::CutsGraph(model_at.location()))
             }
             _ => verdict(site.operation, site.function, site.args, flavor),

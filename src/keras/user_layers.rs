@@ -149,10 +149,12 @@ impl<'a> Machine<'a> {
         })
     }
 
-    /// The result of tracing, as the layer's output. Keras 3 cannot make one of a tensor whose rank is lost.
+    /// The result of tracing, as the layer's output. Keras 1 and 3 cannot make one of a tensor whose rank is lost.
     fn inferred(&mut self, layer: &'a Layer<'a>, result: Value<'a>, at: Place<'a>) -> Value<'a> {
-        let Some(Shape::Lost(py_func)) =
-            result.tensor().map(|tensor| tensor.shape.get()).filter(|_| layer.flavor == Flavor::Keras3)
+        let Some(Shape::Lost(py_func)) = result
+            .tensor()
+            .map(|tensor| tensor.shape.get())
+            .filter(|_| layer.flavor == Flavor::Keras3 || layer.class.generation() == Generation::V1)
         else {
             return result;
         };

@@ -2,6 +2,7 @@
 
 use super::Rule;
 use super::remedies::Found;
+use super::session_run_in_layer::NOT_FED;
 use super::wording::callee;
 use crate::diagnostic::Diagnostic;
 use crate::fix::raw_ops::{Fault, remedies};
@@ -51,9 +52,9 @@ fn check(fact: &Fact) -> Option<Diagnostic> {
         RawOutcome::CutsGraph(model) => RULE
             .report(fact, format!("{subject} between layers cuts the model's graph"))
             .trail(&raw.tensor)
-            .related(model, "raises here, since the result reaches the outputs")
+            .related(model, "the result reaches this model's outputs")
             .raises(match (raw.tensor.flavor, fact.keras.generation) {
-                (Flavor::GraphTfKeras, _) => "ValueError",
+                (Flavor::GraphTfKeras, _) => NOT_FED,
                 (_, Generation::V1) => CUT_ON_1,
                 _ => CUT_ON_2,
             }),

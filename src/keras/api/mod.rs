@@ -167,7 +167,9 @@ impl Symbol {
             static PARSED: RefCell<FxHashMap<u32, Option<&'static [Parameter]>>> = RefCell::default();
         }
         let parse = || self.parse_parameters().map(|all| &*all.collect::<Vec<_>>().leak());
-        PARSED.with_borrow_mut(|parsed| *parsed.entry(self.address).or_insert_with(parse)).map(|all| all.iter().copied())
+        PARSED
+            .with_borrow_mut(|parsed| *parsed.entry(self.address).or_insert_with(parse))
+            .map(|all| all.iter().copied())
     }
 
     fn parse_parameters(self) -> Option<impl Iterator<Item = Parameter>> {

@@ -75,7 +75,8 @@ impl<'s> Call<'s, '_> {
             (Size::Dynamic, Built::No) => Err(ShapeProblem::OpenSize { axis }.into()),
             (Size::Known(size), Built::For(first)) if self.checks_reuse() => {
                 let is_alike = first.len() == input.len();
-                let before = if self.settings.kind == "Dense" { first.last() } else { first.get(axis).filter(|_| is_alike) };
+                let before =
+                    if self.settings.kind == "Dense" { first.last() } else { first.get(axis).filter(|_| is_alike) };
                 match before.and_then(|before| before.number()).filter(|wanted| *wanted != size) {
                     Some(wanted) => Err(ShapeProblem::OtherSize { axis, wanted }.into()),
                     None => Ok(input[axis]),
