@@ -260,6 +260,8 @@ impl<'a> Machine<'a> {
             "divide" | "truediv" | "where" => {
                 first.and_then(|first| first.dtype).filter(|dtype| dtype.starts_with("float"))
             }
+            "less" | "less_equal" | "greater" | "greater_equal" | "equal" | "not_equal" | "any" | "all" => Some("bool"),
+            "logical_and" | "logical_or" | "logical_not" | "is_nan" | "is_inf" | "is_finite" => Some("bool"),
             "resize" => first.and_then(|first| first.dtype).filter(|dtype| *dtype == "float32"),
             // Their tensors give only a shape.
             "zeros" | "ones" | "fill" | "eye" | "sequence_mask" | "linspace" => None,

@@ -48,17 +48,18 @@ impl<'a> Lifter<'_, '_, 'a> {
             (Form::LambdaOfList, true) => format!("{}[{index}]", self.body.parameter),
             _ => lifted.name.clone(),
         };
-        if is_input && self.form != Form::Layer { self.with_dtype(expression, text) } else { Some(text) }
+        if is_input && self.form != Form::Layer { self.with_dtype(expression, place, text) } else { Some(text) }
     }
 
     /// Standalone Keras finds a Lambda's output shape by calling it on floats, whatever its inputs are.
-    fn with_dtype(&mut self, input: &'a Expr, text: String) -> Option<String> {
+    fn with_dtype(&mut self, input: &'a Expr, place: Place, text: String) -> Option<String> {
         let dtype = |value: &&Seen| if let Seen::Tensor(SeenTensor { dtype, .. }) = value { *dtype } else { None };
         let mut dtypes: Vec<_> = self.wrapper.sites.values(input).iter().filter_map(dtype).collect();
         dtypes.dedup();
         match dtypes.as_slice() {
-            [] | ["float32"] => Some(text),
             _ if self.wrapper.keras >= Generation::V2_15 => Some(text),
+            [] if matches!(place.parameter, Some("condition" | "indices" | "mask" | "segment_ids")) => None,
+            [] | ["float32"] => Some(text),
             [dtype] => {
                 let dtype = self.wrapper.sites.script.quoted(&format!("\"{dtype}\""));
                 Some(format!("{}.cast({text}, {dtype})", self.wrapper.spell_keras_at_top("backend")))
