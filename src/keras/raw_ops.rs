@@ -40,6 +40,8 @@ fn verdict(operation: Operation, function: Option<Symbol>, args: Args<'_>, flavo
         Some(function) if function.id() == "tf.divide" && generation == Generation::V3 && divides_tensor => {
             OnSymbolic::Fails
         }
+        // It takes a function, so the tables could not probe it.
+        Some(function) if function.id() == "tf.numpy_function" && generation == Generation::V3 => OnSymbolic::Fails,
         Some(function) if function.generation() == generation => function.on_symbolic(),
         Some(function) => function.on(generation).map_or(OnSymbolic::Unprobed, Symbol::on_symbolic),
         None if matches!(operation, Operation::Decorated(_)) => OnSymbolic::Fails,
