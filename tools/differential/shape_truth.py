@@ -34,6 +34,11 @@ def sequential(shape, layer):
 UNSUPPORTED = re.compile(r"Unimplemented|only supports? NHWC|NCHW|NCDHW|not supported|not yet support|tensor format", re.I)
 
 
+def describe(error):
+    # type: (Exception) -> str
+    return " ".join(("%s: %s" % (type(error).__name__, error)).split())
+
+
 class Script(object):
     """Runs each line as it is added, and remembers what the tensors and layers were."""
 
@@ -92,7 +97,7 @@ def grow(script, steps):
         model(data) if GENERATION in ("2.15", "3") else model.predict(data)
     except Exception as error:
         # With an open size, other data might work. An embedding fails on values, not on shapes.
-        if None in shape or UNSUPPORTED.search(repr(error)) or "Embedding" in script.source:
+        if None in shape or UNSUPPORTED.search(describe(error)) or "Embedding" in script.source:
             script.truth["undecided"] = True
         else:
             raise
@@ -131,7 +136,7 @@ def main():
             try:
                 job(script, Steps(random.Random(SEED + name), GENERATION))
             except Exception as error:
-                script.truth["error"] = " ".join(repr(error).split())[:600]
+                script.truth["error"] = describe(error)[:600]
             out.write(json.dumps(dict(script.truth, name=name, source=script.source)) + os.linesep)
             out.flush()
 

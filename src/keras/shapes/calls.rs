@@ -13,7 +13,7 @@ use crate::keras::layer::Layer;
 use crate::keras::record::Basis;
 use crate::keras::seen::Size;
 use crate::keras::tensor::Shape;
-use crate::keras::{Args, Machine, Value};
+use crate::keras::{Args, Flavor, Machine, Value};
 
 pub type Operands<'a> = SmallVec<[Value<'a>; 4]>;
 
@@ -144,6 +144,9 @@ impl<'a> Machine<'a> {
         let Outcome { outputs, problem } = self.through(inner, step.as_deref(), built);
         let Outputs::One(shape) = outputs else { return Outcome { outputs: Outputs::Unknown, problem: None } };
         let result = input.and_then(|input| match problem {
+            Some(ShapeProblem::Rank { wanted, .. }) if may_bear_rank(inner, input.len() - 1 < wanted) => {
+                Err(Stop::Unknown)
+            }
             Some(problem) => Err(with_time(problem)),
             None => Ok(smallvec![Some(sizes::insert(shape.sizes().known()?, 1, input[1])?)]),
         });
@@ -191,6 +194,12 @@ pub fn built_for<'a>(layer: &'a Layer<'a>) -> Built<'a> {
 
 pub fn without_time(sizes: &[Size]) -> Sizes {
     sizes.iter().enumerate().filter(|(axis, _)| *axis != 1).map(|(_, size)| *size).collect()
+}
+
+/// The `TimeDistributed` of Keras 3 skips its layer's own check of the rank, and some layers do not mind.
+fn may_bear_rank(inner: &Layer<'_>, has_too_few: bool) -> bool {
+    let is_window = inner.kind().starts_with("MaxPooling") || inner.kind().starts_with("AveragePooling");
+    inner.flavor == Flavor::Keras3 && !inner.makes_weights() && !(is_window && has_too_few)
 }
 
 /// A wrapped layer's problem, in terms of the wrapper's input.

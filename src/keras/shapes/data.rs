@@ -130,7 +130,7 @@ impl<'a> Machine<'a> {
         };
         let (Some(inputs), Some(outputs)) = (ends(graph.inputs), ends(graph.outputs)) else { return Some(vec![]) };
         given.resize(inputs.len(), None);
-        let replay = self.replay(model, graph, &given);
+        let replay = self.replay(model, graph, &given, false);
         let is_unlike = |n: &usize| {
             let Some(([_, given @ ..], [_, wired @ ..])) = given[*n].zip(inputs[*n].sure_sizes()) else { return false };
             !wired.is_empty() && (given.len() != wired.len() || any_differ(given, wired))

@@ -58,7 +58,7 @@ fn is_refused_by_loss(
 ) -> Option<bool> {
     let (mut labels, mut output) = (Sizes::from_slice(labels), Sizes::from_slice(output));
     let ends_in_one = |sizes: &[Size]| Some(sizes.last()?.number()? == 1);
-    if labels.len() == 1 && output.len() == 2 {
+    if labels.len() == 1 && output.len() == 2 && (flavor != Flavor::Keras3 || ends_in_one(&output)?) {
         labels.push(Size::Known(1));
     } else if labels.len() == output.len() + 1 && ends_in_one(&labels)? {
         labels.pop();

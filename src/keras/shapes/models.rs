@@ -11,7 +11,7 @@ use crate::keras::facts::ShapeProblem;
 use crate::keras::graph::{Graph, Node};
 use crate::keras::layer::Layer;
 use crate::keras::seen::Size;
-use crate::keras::tensor::{Shape, Source, Tensor};
+use crate::keras::tensor::{Kind, Shape, Source, Tensor};
 use crate::keras::{Args, Flavor, Machine, Value};
 
 /// How deep models may lie inside each other.
@@ -53,10 +53,12 @@ fn conformed(given: &[Size], wired: &[Size]) -> Sizes {
 }
 
 /// Whether the model itself turns the shape down, before any of its layers sees it.
-fn is_refused(model: &Layer<'_>, graph: &Graph<'_>, input: &Tensor<'_>, given: &[Size], wired: &[Size]) -> bool {
+fn is_refused(model: &Layer<'_>, graph: &Graph<'_>, input: &Tensor<'_>, given: &[Size], is_wiring: bool) -> bool {
+    let Some(wired) = input.sure_sizes() else { return false };
     let was_built_late = input.made_at.key() == graph.at.key();
     let compares_sizes = match model.flavor {
-        Flavor::Keras3 => !model.is_sequential(),
+        // A Sequential of Keras 3 compares sizes only while it is wired into another model.
+        Flavor::Keras3 => !model.is_sequential() || is_wiring,
         Flavor::TfKeras => !was_built_late && model.attributes.get_by_text("input_spec").is_none(),
         Flavor::Standalone | Flavor::GraphTfKeras => false,
     };
@@ -80,7 +82,9 @@ impl<'a> Machine<'a> {
     ) -> Value<'a> {
         let values = input.sequence().unwrap_or(std::slice::from_ref(&input));
         let given: Inputs<'a> = values.iter().map(|value| held_sizes(*value)).collect();
-        let replay = self.replay(model, graph, &given);
+        let is_symbolic = |value: &Value<'a>| value.tensor().is_some_and(|tensor| tensor.kind == Kind::Symbolic);
+        let is_wiring = values.iter().any(is_symbolic) && self.library.version.is_probed();
+        let replay = self.replay(model, graph, &given, is_wiring);
         if let Some(problem) = refusal(&replay, graph).filter(|_| !self.library.shapes.is_checked_run(at)) {
             self.shape_fault(model.kind(), Some(model), problem, values, at);
         }
@@ -119,6 +123,7 @@ impl<'a> Machine<'a> {
         model: &'a Layer<'a>,
         graph: &'a Graph<'a>,
         given: &[Option<&[Size]>],
+        is_wiring: bool,
     ) -> Replay<'a> {
         let mut replay = Replay::default();
         let is_rewired = model.attributes.get_by_text("outputs").is_some();
@@ -135,7 +140,7 @@ impl<'a> Machine<'a> {
                 shortcut = shortcut.map(|shortcut| Shortcut { is_exact: false, ..shortcut });
                 continue;
             };
-            if is_refused(model, graph, input, given, wired) {
+            if is_refused(model, graph, input, given, is_wiring) {
                 return Replay { refused: Some(operand), ..Replay::default() };
             }
             let given =
@@ -216,7 +221,7 @@ impl<'a> Machine<'a> {
             return unknown;
         }
         if let Some(graph) = layer.graph() {
-            let replay = self.replay(layer, graph, operands.get(..listed.unwrap_or(1)).unwrap_or_default());
+            let replay = self.replay(layer, graph, operands.get(..listed.unwrap_or(1)).unwrap_or_default(), false);
             let Some(outputs) = ends(graph.outputs) else { return unknown };
             let shapes: Vec<_> = outputs.iter().map(|output| self.replayed(&replay, output)).collect();
             let outputs = if let [only] = *shapes { Outputs::One(only) } else { Outputs::Several(shapes) };

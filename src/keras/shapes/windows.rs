@@ -165,7 +165,12 @@ pub fn global_pooling(call: &Call<'_, '_>) -> Inferred {
 pub fn upsampling(call: &Call<'_, '_>) -> Inferred {
     let factors = call.settings.per_axis("size", 2);
     let scaled = |n: usize, size: i64| size.checked_mul(factors.as_ref()?[n]);
-    image_of(call)?.resized(|n, _, size| Ok(size.map(|size| scaled(n, size))))
+    let image = image_of(call)?;
+    // `tf.keras` loses both sides of an image if one is open.
+    let is_lost = !call.settings.has_own_formulas()
+        && call.settings.kind == "UpSampling2D"
+        && image.sizes[image.spatial_axes.clone()].iter().any(|side| side.number().is_none());
+    image.resized(|n, _, size| Ok(size.map(|size| scaled(n, size).filter(|_| !is_lost))))
 }
 
 /// What padding adds to a spatial axis, or cropping takes from it, at both ends together.
@@ -204,7 +209,7 @@ pub fn cropping(call: &Call<'_, '_>) -> Inferred {
 
 /// `Resizing` and the crops to a given size, which also take one image without a batch axis.
 pub fn fixed_size(call: &Call<'_, '_>) -> Inferred {
-    let leading = call.input().known()?.len().checked_sub(3).filter(|leading| *leading < 2).known()?;
+    let leading = usize::from(call.input().known()?.len() != 3);
     let sides = ["height", "width"].map(|name| call.settings.size(name));
     Image::new(call.settings, call.input(), 2, leading)?.resized(|n, _, _| Ok(sides[n]))
 }
