@@ -13,6 +13,7 @@ mod limits;
 mod notebooks;
 mod saved_files;
 mod settings;
+mod summary;
 mod versions;
 mod walking;
 

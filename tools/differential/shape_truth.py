@@ -31,7 +31,7 @@ def sequential(shape, layer):
     return Sequential([layers.InputLayer(shape), layer])
 """.format(package=PACKAGE, ops="from keras import ops" if GENERATION == "3" else "import tensorflow as ops")
 # What a CPU cannot run says nothing of the model.
-UNSUPPORTED = re.compile(r"Unimplemented|only supports? NHWC|NCHW|NCDHW|not supported|not yet support|tensor format", re.I)
+UNSUPPORTED = re.compile(r"Unimplemented|only supports? N|NCHW|NCDHW|not supported|not yet support|format|ranks up", re.I)
 
 
 def describe(error):

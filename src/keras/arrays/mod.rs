@@ -11,7 +11,7 @@ use super::object::Object;
 use super::seen::Size;
 use super::shapes::operator;
 use super::shapes::sizes::{self, Sizes, product, sizes_of};
-use super::tensor::{Shape, dtype_of};
+use super::tensor::Shape;
 use super::{Args, Items, Machine, Value};
 use crate::interpret::{Arg, BinaryOp, Place};
 
@@ -102,7 +102,8 @@ impl<'a> Machine<'a> {
         at: Place<'a>,
     ) -> Value<'a> {
         if name == "astype" {
-            let cast = Array::new(self.kept_shape(array.sizes()), args.get(0, "dtype").and_then(dtype_of), at);
+            let cast =
+                Array::new(self.kept_shape(array.sizes()), args.get(0, "dtype").and_then(numpy::named_dtype), at);
             return self.array(Array { may_be_scalar: array.may_be_scalar, ..cast });
         }
         let receiver = Value::Native(Object::Array(array));
@@ -135,7 +136,10 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn array_binary(&mut self, op: BinaryOp, operands: [Value<'a>; 2], at: Place<'a>) -> Option<Value<'a>> {
-        self.array_operator(op, operands, None, at)
+        let is_whole =
+            |side: &Value<'a>| matches!(side, Value::Int(_)) || side.array().is_some_and(|a| a.dtype == Some("int64"));
+        let stays_whole = operands.iter().all(is_whole) && op != BinaryOp::Div;
+        self.array_operator(op, operands, stays_whole.then_some("int64"), at)
     }
 
     pub(super) fn array_comparison(&mut self, operands: [Value<'a>; 2], at: Place<'a>) -> Option<Value<'a>> {

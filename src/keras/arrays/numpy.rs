@@ -14,6 +14,15 @@ const GENERATOR: &str = "numpy.random.Generator";
 const REARRANGING: &[&str] =
     &["reshape", "transpose", "swapaxes", "squeeze", "expand_dims", "flatten", "ravel", "copy"];
 
+/// NumPy also takes Python's own types as dtypes.
+pub fn named_dtype(value: Value<'_>) -> Option<&'static str> {
+    match value {
+        Value::Builtin(name) if name == "int" => Some("int64"),
+        Value::Builtin(name) if name == "float" => Some("float64"),
+        _ => dtype_of(value),
+    }
+}
+
 /// The dtype of nested lists of numbers.
 pub fn literal_dtype(value: Value<'_>) -> Option<&'static str> {
     let mut rank = Some(0);
@@ -59,7 +68,7 @@ impl<'a> Machine<'a> {
 
     fn new_array(&mut self, name: &str, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
         let call = Operation { dialect: Dialect::NumPy, name, args };
-        let dtype = |position, default| call.get(position, &["dtype"]).map_or(default, dtype_of);
+        let dtype = |position, default| call.get(position, &["dtype"]).map_or(default, named_dtype);
         let side = |position, name| call.get(position, &[name]).map(|side| Size::of(side.int()));
         let mut largest = None;
         let (sizes, dtype) = match name {
@@ -119,7 +128,7 @@ impl<'a> Machine<'a> {
         };
         let sizes = asked(args.get(position, "size")?)?;
         let is_default = args.positional().len() <= position + 1;
-        Some(self.array_with(Some(&sizes), args.option("dtype").map_or(dtype.filter(|_| is_default), dtype_of), at))
+        Some(self.array_with(Some(&sizes), args.option("dtype").map_or(dtype.filter(|_| is_default), named_dtype), at))
     }
 
     pub(super) fn numpy_operation(&mut self, name: &str, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {

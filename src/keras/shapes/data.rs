@@ -18,6 +18,9 @@ use crate::keras::{Args, Machine, Value};
 /// A model that has one of these of its own may do anything with its data.
 const DATA_METHODS: &[&str] = &["train_step", "test_step", "predict_step", "compute_loss", "compile", "__call__"];
 
+/// Whether an array with the second number of samples fails beside a first array with the first.
+type Clash = fn(Option<i64>, Option<i64>) -> bool;
+
 pub fn handles_data_itself(model: &Layer<'_>) -> bool {
     model.has_unknown_base() || DATA_METHODS.iter().any(|method| model.overrides(method))
 }
@@ -35,6 +38,12 @@ pub fn arrays_in(data: Value<'_>) -> Option<Vec<Value<'_>>> {
 /// Before Keras 2.4, a vector is read as a column.
 pub fn as_column(sizes: &[Size]) -> Sizes {
     sizes.iter().copied().chain((sizes.len() == 1).then_some(Size::Known(1))).collect()
+}
+
+/// The name that the code gives the layer behind an output.
+pub fn output_name(output: Value<'_>) -> Option<&str> {
+    let Source::Layer(node) = output.tensor()?.source else { return None };
+    node.output.get().tensor().and(node.layer.args.get().keyword("name"))?.str()
 }
 
 fn rows(data: Value<'_>) -> Option<i64> {
@@ -60,13 +69,18 @@ impl<'a> Machine<'a> {
             (count, batch) => count.zip(batch).map(|(count, batch)| count.min(batch)),
         };
         self.library.shapes.run = Some((at.key(), Size::of(batch)));
-        // From Keras 2.4 on, a split cuts every array to the length of the first.
-        let compares_counts = if model.flavor.is_graph_mode() { y.is_some() } else { !is_whole && !is_split };
-        if self.check_samples(model, x, y, compares_counts, at).is_some()
+        let clashes: Clash = match model.flavor.is_graph_mode() {
+            true if y.is_none() => |_, _| false,
+            false if is_whole => |_, _| false,
+            // From Keras 2.4 on, a split cuts every array to the length of the first.
+            false if is_split => |first, other| other < first,
+            _ => |first, other| other != first,
+        };
+        if self.check_samples(model, x, y, clashes, at).is_some()
             && let Some([x, y, ..]) = given("validation_data").and_then(Value::sequence)
         {
             let run = self.library.shapes.run.replace((at.key(), Size::Unknown));
-            self.check_samples(model, *x, Some(*y), true, at);
+            self.check_samples(model, *x, Some(*y), |first, other| other != first, at);
             self.library.shapes.run = run;
         }
     }
@@ -81,7 +95,7 @@ impl<'a> Machine<'a> {
         model: &'a Layer<'a>,
         x: Value<'a>,
         y: Option<Value<'a>>,
-        compares_counts: bool,
+        clashes: Clash,
         at: Place<'a>,
     ) -> Option<()> {
         let graph = model.graph().filter(|_| !model.overrides("call"));
@@ -89,10 +103,12 @@ impl<'a> Machine<'a> {
             graph.and_then(|graph| self.by_input(graph, x)).or_else(|| arrays_in(x).filter(|all| all.len() == 1));
         let inputs = inputs.unwrap_or_else(|| vec![Value::LOST]);
         let outputs = self.outputs_for(model, &inputs, at)?;
-        let labels = y.and_then(arrays_in).filter(|labels| labels.len() == outputs.len().max(1)).unwrap_or_default();
+        let by_name = |y: Value<'a>| outputs.iter().map(|output| y.entry(output_name(*output)?)).collect();
+        let labels = y.and_then(|y| arrays_in(y).or_else(|| by_name(y)));
+        let labels = labels.filter(|labels| labels.len() == outputs.len().max(1)).unwrap_or_default();
         let mut counted = inputs.iter().chain(&labels).filter(|data| rows(**data).is_some());
-        if let Some(first) = counted.next().filter(|_| compares_counts)
-            && let Some(other) = counted.find(|other| rows(**other) != rows(*first))
+        if let Some(first) = counted.next()
+            && let Some(other) = counted.find(|other| clashes(rows(*first), rows(**other)))
         {
             self.data_fault(DataMismatch::SampleCounts([self.shaped(*first, at)?, self.shaped(*other, at)?]), at);
             return None;

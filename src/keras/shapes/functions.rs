@@ -35,6 +35,9 @@ impl<'a> Machine<'a> {
             "split" if has_axis_first => return Outputs::Any(Shape::Unknown),
             "concat" if has_axis_first => Err(Stop::Unknown),
             "split" | "unstack" => return self.parts(&operation, function, at),
+            _ if module == "ops.image" && self.library.data_format.get().str() != Some("channels_last") => {
+                Err(Stop::Unknown)
+            }
             _ if module.ends_with("image") => match resized(&operation) {
                 Some(result) => result,
                 None => return Outputs::Unknown,

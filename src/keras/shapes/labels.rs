@@ -1,7 +1,7 @@
 //! Checks labels against a model's outputs and its losses.
 
 use super::calls::held_sizes;
-use super::data::{arrays_in, as_column, handles_data_itself};
+use super::data::{arrays_in, as_column, handles_data_itself, output_name};
 use super::sizes::{Mixed, Sizes, any_differ, broadcast_pair, product, with_last};
 use crate::interpret::Place;
 use crate::keras::facts::{DataMismatch, LossKind};
@@ -32,9 +32,12 @@ fn loss_kind(loss: Value<'_>) -> Option<(LossKind, bool)> {
 }
 
 /// Whether `tf.keras` finds the logits behind an output, and so takes the path that does not broadcast.
-fn has_logits(output: Value<'_>) -> bool {
-    let Some(Source::Layer(node)) = output.tensor().map(|tensor| tensor.source) else { return false };
-    matches!(node.layer.argument("activation").and_then(Value::str), Some("sigmoid" | "softmax"))
+fn has_logits<'a>(model: &'a Layer<'a>, output: Value<'a>) -> bool {
+    let last = match output.tensor().map(|tensor| tensor.source) {
+        Some(Source::Layer(node)) => Some(node.layer),
+        _ => model.sequence.get().sequence().and_then(|layers| layers.last()?.layer()),
+    };
+    matches!(last.and_then(|layer| layer.argument("activation")?.str()), Some("sigmoid" | "softmax"))
 }
 
 fn are_unlike(a: &[Size], b: &[Size]) -> bool {
@@ -106,6 +109,7 @@ impl<'a> Machine<'a> {
         for (n, (output, labels)) in outputs.iter().zip(labels).enumerate() {
             let loss = match losses.sequence() {
                 Some(each) => each.get(n).copied().filter(|_| each.len() == outputs.len()),
+                None if losses.entries().is_some() => output_name(*output).and_then(|name| losses.entry(name)),
                 None => Some(losses),
             };
             if let Some(fact) = loss.and_then(|loss| self.label_fault(model, loss, [*output, *labels], compiled.at, at))
@@ -135,7 +139,11 @@ impl<'a> Machine<'a> {
             Flavor::Standalone => loss.made().is_none() && is_refused_by_standalone(kind, &given, &wanted),
             flavor => {
                 let is_exact = match kind {
-                    LossKind::Binary => flavor == Flavor::Keras3 || takes_logits || has_logits(output),
+                    // Without eager execution, nothing holds the labels against a model that had no input shape.
+                    _ if flavor.is_graph_mode() && model.graph().is_none() => false,
+                    LossKind::Binary if flavor == Flavor::Keras3 || takes_logits => true,
+                    // Dropping the output's last axis loses its logits.
+                    LossKind::Binary => has_logits(model, output) && given.len().max(2) >= wanted.len(),
                     _ => kind == LossKind::Categorical,
                 };
                 is_refused_by_loss(flavor, kind, is_exact, &given, &wanted)?

@@ -138,6 +138,7 @@ pub fn single_output(call: &Call<'_, '_>) -> Option<Inferred> {
         "Highway" => ranked(call.input(), 2),
         "MaxoutDense" => ranked(call.input(), 2).map(|rows| with_last(&rows, call.settings.units())),
         "TimeDistributedDense" => ranked(call.input(), 3).map(|steps| with_last(&steps, call.settings.units())),
+        "SpatialDropout" if call.settings.generation() == Generation::V1 => same(),
         "SpatialDropout" => call.settings.spatial_rank().known().and_then(|rank| ranked(call.input(), rank + 2)),
         "PReLU" => same().and_then(|sizes| prelu_weights(call).map(|_| sizes)),
         "Rescaling" if ["scale", "offset"].iter().all(|name| call.settings.get(name).is_none_or(is_scalar)) => same(),

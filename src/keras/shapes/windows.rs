@@ -19,7 +19,12 @@ impl Image {
     /// `leading` axes come before the channels and the spatial ones.
     fn new(settings: &Settings<'_>, input: Option<&[Size]>, rank: usize, leading: usize) -> Inferred<Self> {
         let sizes = ranked(input, leading + rank + 1)?;
-        Ok(if settings.is_channels_first()? {
+        let is_channels_first = settings.is_channels_first()?;
+        // Standalone Keras takes the setting here, and does not follow it.
+        if is_channels_first && settings.kind == "LocallyConnected1D" && settings.has_own_formulas() {
+            return Err(Stop::Unknown);
+        }
+        Ok(if is_channels_first {
             Self { sizes, channel_axis: leading, spatial_axes: leading + 1..leading + 1 + rank }
         } else {
             Self { sizes, channel_axis: leading + rank, spatial_axes: leading..leading + rank }

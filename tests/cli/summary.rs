@@ -1,14 +1,12 @@
 //! `kerlint summary`, end to end. The shapes and counts are those that real Keras gives.
 
-// Public, so that the helpers which only other tests use are not dead code here.
-pub mod common;
-
-use common::Sandbox;
 use serde_json::{Value, json};
+
+use crate::common::{Run, Sandbox};
 
 const HEADER: &str = "import keras\nfrom keras import layers\n";
 
-fn output(script: &str, version: &str, format: &str) -> common::Run {
+fn output(script: &str, version: &str, format: &str) -> Run {
     let sandbox = Sandbox::with([("model.py", format!("{HEADER}{script}"))]);
     sandbox.run(&["summary", "model.py", "--keras-version", version, "--output-format", format])
 }
