@@ -182,7 +182,8 @@ class Steps(object):
         rank = len(shape) + (self.pick([-1, 1]) if self.chance(0.06) else 0)
         kinds = ["general"] * 3 + ["merge"] * 2 + ["nested"] + ["function"] * 2 * (self.generation in ("2.15", "3"))
         kinds += ["spatial"] * 6 * (3 <= rank <= 5) + ["recurrent", "recurrent", "recurrent", "attention"] * (rank == 3)
-        kind = self.pick(kinds + ["time"] * (3 <= rank <= 6) + ["sequence"] * (4 <= rank <= 6 and self.generation != "1.2"))
+        kinds += ["time"] * (3 <= rank <= 6) + ["sequence"] * (4 <= rank <= 6 and self.generation != "1.2")
+        kind = self.pick(kinds)
         if kind in ("merge", "attention", "function"):
             return getattr(self, kind)(shape)
         if kind == "recurrent":

@@ -31,7 +31,9 @@ def sequential(shape, layer):
     return Sequential([layers.InputLayer(shape), layer])
 """.format(package=PACKAGE, ops="from keras import ops" if GENERATION == "3" else "import tensorflow as ops")
 # What a CPU cannot run says nothing of the model.
-UNSUPPORTED = re.compile(r"Unimplemented|only supports? N|NCHW|NCDHW|not supported|not yet support|format|ranks up", re.I)
+UNSUPPORTED = re.compile(
+    r"Unimplemented|only supports? N|NCHW|NCDHW|not supported|not yet support|format|ranks up", re.I
+)
 
 
 def describe(error):
@@ -85,7 +87,9 @@ def grow(script, steps):
     script.add("x = start = layers.Input(%r)" % (tuple(shape),))
     for _ in range(steps.pick([2, 3, 3, 4, 5])):
         current = script.shape(script.names["x"])
-        step = next(step for step in iter(lambda: steps.step(current), None) if script.has_layers(step))
+        step = steps.step(current)
+        while not script.has_layers(step):
+            step = steps.step(current)
         script.step(step)
         if not 2 <= len(script.shape(script.names["x"])) <= 6 or "Embedding" in step or "Masking" in step:
             break
@@ -110,7 +114,8 @@ def run(script, steps):
     sample, units = pick([(5,), (1,), (4, 5), (4, 1), (3, 4, 1)]), pick([1, 3, 3])
     head = "layers.Dense(%d, activation=%r)" % (units, pick(["softmax" if units > 1 else "sigmoid", "linear"]))
     deferred = ["Sequential([%s])" % head] * (GENERATION != "1.2")
-    script.add("model = " + pick(["%s(%r, %s)" % (style, sample, head) for style in ("functional", "sequential")] + deferred))
+    wired = ["%s(%r, %s)" % (style, sample, head) for style in ("functional", "sequential")]
+    script.add("model = " + pick(wired + deferred))
     loss = pick(["categorical_crossentropy", "sparse_categorical_crossentropy", "binary_crossentropy", "mse"])
     script.add("model.compile('sgd', %r)" % loss)
     data = pick([sample] * 12 + [sample + (1,), sample[:-1], sample[:-1] + (6,), (7,) + sample[1:], sample[::-1]])

@@ -21,7 +21,8 @@ def truths(options: argparse.Namespace, generation: str, work: Path) -> list[dic
         python = options.runtimes / generation / "bin/python"
         counts = [str(options.models), str(options.runs)]
         command = [python, HERE / "shape_truth.py", kept, generation, options.package, options.seed, *counts]
-        result = subprocess.run(command, env={**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3"}, capture_output=True, text=True)
+        environment = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "3"}
+        result = subprocess.run(command, env=environment, capture_output=True, text=True)
         if result.returncode:
             raise SystemExit(f"Keras {generation} stopped:\n{result.stderr[-2000:]}")
     return [json.loads(line) for line in kept.read_text().splitlines()]

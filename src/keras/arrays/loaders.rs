@@ -63,7 +63,7 @@ impl<'a> Machine<'a> {
                     Some(rows) => rows
                         .iter()
                         .all(|row| sizes_of(*row).is_some_and(|row| row.len() == 1))
-                        .then(|| Size::Known(rows.len() as i64))?,
+                        .then_some(Size::Known(rows.len() as i64))?,
                     None => *sequences.array()?.sizes().filter(|sizes| sizes.len() < 3)?.first()?,
                 };
                 Sizes::from_slice(&[rows, Size::of(second("maxlen").and_then(Value::int))])
