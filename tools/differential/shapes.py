@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+RUNTIMES = os.environ.get("KERAS_RUNTIMES", Path.home() / ".cache/keras-runtimes")
 LEAST_FOUND = 0.95
 
 
@@ -92,7 +93,7 @@ def main() -> int:
     parser.add_argument("--package", default="keras", help="or tensorflow.keras")
     parser.add_argument("--work", type=Path, help="a folder that keeps what Keras did, for the next run")
     parser.add_argument("--recorded", action="store_true", help="judge only what the work folder has already")
-    parser.add_argument("--runtimes", type=Path, default=Path.home() / ".cache/keras-runtimes")
+    parser.add_argument("--runtimes", type=Path, default=RUNTIMES)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         work = options.work or Path(scratch)
