@@ -168,6 +168,10 @@ pub fn global_pooling(call: &Call<'_, '_>) -> Inferred {
 }
 
 pub fn upsampling(call: &Call<'_, '_>) -> Inferred {
+    // This one layer of `tf.keras` loses its check of the rank, and bears extra axes.
+    if call.settings.kind == "UpSampling3D" && !call.settings.has_own_formulas() {
+        call.input().filter(|input| input.len() <= 5).known()?;
+    }
     let factors = call.settings.per_axis("size", 2);
     let scaled = |n: usize, size: i64| size.checked_mul(factors.as_ref()?[n]);
     let image = image_of(call)?;
