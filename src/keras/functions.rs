@@ -216,7 +216,7 @@ impl<'a> Machine<'a> {
             }
             outputs => outputs,
         };
-        if matches!(outputs, Outputs::Unknown) && function.on_symbolic() == OnSymbolic::Inspects {
+        if matches!(outputs, Outputs::Unknown) && function.on_symbolic() == OnSymbolic::Inspects && id != "tf.Assert" {
             return Value::LOST;
         }
         let is_indirect = self.applied_range() != Some(at.range)

@@ -32,17 +32,26 @@ pub struct RawSite<'a> {
 #[derive(Default)]
 pub struct RawSites(FxHashMap<(usize, TextRange), (u32, Option<Entry>)>);
 
+/// These convert only their first argument, and pass the others on, so the tables have no one answer for them.
+fn fails_by_first_argument(function: Symbol, generation: Generation, args: Args<'_>) -> bool {
+    let first = match function.id() {
+        "tf.Assert" => "condition",
+        "K.switch" if generation == Generation::V3 => "condition",
+        "tf.divide" if generation == Generation::V3 => "x",
+        _ => return false,
+    };
+    args.get(0, first).and_then(Value::tensor).is_some_and(|first| first.kind >= Kind::Unknown)
+}
+
 /// What the library of the given flavor does when the operation meets one of its symbolic tensors.
 fn verdict(operation: Operation, function: Option<Symbol>, args: Args<'_>, flavor: Flavor) -> Option<RawOutcome> {
-    let divides_tensor = args.get(0, "x").is_some_and(|x| x.tensor().is_some_and(|x| x.kind >= Kind::Unknown));
     let on = |generation| match function {
-        // It converts its first operand, and leaves the second to the `/` operator.
-        Some(function) if function.id() == "tf.divide" && generation == Generation::V3 && divides_tensor => {
-            OnSymbolic::Fails
-        }
+        Some(function) if fails_by_first_argument(function, generation, args) => OnSymbolic::Fails,
         // It takes a function, so the tables could not probe it.
         Some(function) if function.id() == "tf.numpy_function" && generation == Generation::V3 => OnSymbolic::Fails,
-        Some(function) if function.generation() == generation => function.on_symbolic(),
+        Some(function) if function.generation() == generation && function.on_symbolic() != OnSymbolic::Unprobed => {
+            function.on_symbolic()
+        }
         Some(function) => function.on(generation).map_or(OnSymbolic::Unprobed, Symbol::on_symbolic),
         None if matches!(operation, Operation::Decorated(_)) => OnSymbolic::Fails,
         None => OnSymbolic::Works,

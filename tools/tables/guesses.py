@@ -13,6 +13,7 @@ if sys.version_info[0] >= 3:
 # Stands for a tensor, which may be real or symbolic.
 Slot = namedtuple("Slot", "dtype shape")
 
+SPARSE = "a sparse matrix, made anew in the graph of each call"
 MATRIX, CUBE, IMAGES, VOLUMES, VECTOR = (Slot("float32", (2,) * rank) for rank in (2, 3, 4, 5, 1))
 INTEGERS, INDICES, INTEGER = Slot("int32", (2, 2)), Slot("int32", (2,)), Slot("int32", ())
 FLAGS, FLAG = Slot("bool", (2, 2)), Slot("bool", ())
@@ -64,6 +65,8 @@ BY_NAME = [
     (r"dim_ordering", ["tf"]),
     (r"pooling_type", ["MAX"]),
     (r"equation|subscripts", ["ij->ji"]),
+    (r"sp_a", [SPARSE]),
+    (r"message|msg", ["message"]),
     (r"seed", [[1, 2]]),
     (r"indices|ids|segment_ids|seq_lengths|lengths|partitions", [INDICES, INTEGERS]),
     (r"labels|targets?", [None, INDICES]),
@@ -103,4 +106,6 @@ def fill(value, tensors):
     # type: (Any, Iterator[Any]) -> Any
     if isinstance(value, Slot):
         return next(tensors)
+    if value is SPARSE:
+        return tf.SparseTensor([[0, 0]], [1.0], [2, 2])
     return type(value)([fill(item, tensors) for item in value]) if isinstance(value, (list, tuple)) else value
