@@ -214,6 +214,9 @@ impl<'a, L: Library> Machine<'a, L> {
         let (count, forks_then) = again.fold((0, self.forks), |(count, _), frame| (count + 1, frame.forks));
         let limit = if self.forks > forks_then { UNKNOWN_RECURSION } else { KNOWN_RECURSION };
         if count >= limit || !self.can_follow(at) || self.leads_nowhere(args) {
+            if function.env.parent.is_none() && ptr::eq(function.env.module, self.main) && !function.has_run.get() {
+                self.put_off.push(function);
+            }
             // What the function would have set on an object is now out of date.
             if args.values().any(|value| matches!(value, Value::Instance(_))) {
                 self.doubt = self.doubt.max(Doubt::Lost);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 pub use ruff_python_ast::{CmpOp as CompareOp, Operator as BinaryOp, UnaryOp};
 use ruff_text_size::TextRange;
-use ustr::{Ustr, UstrMap};
+use ustr::{Ustr, UstrMap, UstrSet};
 
 use crate::source::SourceFile;
 
@@ -27,6 +27,10 @@ pub struct Global {
 }
 
 impl Code {
+    pub(super) fn unread_globals(&self) -> UstrSet {
+        self.scopes[0].variables.iter().filter(|variable| !variable.is_read).map(|variable| variable.name).collect()
+    }
+
     /// In the order of their slots, which is the same in every run.
     pub(super) fn global_names(&self) -> Vec<Ustr> {
         let mut names: Vec<_> = self.globals.iter().collect();

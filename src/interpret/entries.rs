@@ -89,8 +89,11 @@ impl<'a, L: Library> Machine<'a, L> {
         self.run_entry(None, coverage, |this| this.run_body(&this.main.code.body));
         self.muted = 0;
         let limit = ARENA_REFRESH + 4 * self.heap.arena.allocated_bytes();
-        // Callers tend to come after what they call, so going backwards leaves fewer functions unreached.
-        for definition in mem::take(&mut self.defined).into_iter().rev() {
+        // Callers go before what they call, so that little runs twice: first what the file never names, from the end.
+        let mut waiting = mem::take(&mut self.defined);
+        let unnamed = self.main.code.unread_globals();
+        waiting.sort_by_key(|definition| matches!(definition, Value::Function(f) if unnamed.contains(&f.def.name)));
+        while let Some(definition) = self.put_off.pop().map(Value::Function).or_else(|| waiting.pop()) {
             if self.heap.arena.allocated_bytes() > limit {
                 return false;
             }

@@ -114,6 +114,8 @@ pub struct Machine<'a, L: Library> {
     pub(super) reached: FxHashSet<Definition>,
     /// The functions and classes that the linted file has defined, as possible entry points.
     pub(super) defined: Vec<Value<'a, L>>,
+    /// Its functions that were called and not followed.
+    pub(super) put_off: Vec<&'a Function<'a, L>>,
     pub(super) known_definitions: FxHashSet<*const FunctionDef>,
 }
 
@@ -155,6 +157,7 @@ impl<'a, L: Library> Machine<'a, L> {
             import_depth: 0,
             reached: FxHashSet::default(),
             defined: Vec::new(),
+            put_off: Vec::new(),
             known_definitions: FxHashSet::default(),
         }
     }
@@ -170,7 +173,8 @@ impl<'a, L: Library> Machine<'a, L> {
 
     /// Whether the budget allows following something at the given place.
     pub fn can_follow(&mut self, at: Place<'a>) -> bool {
-        const DEEPEST: u32 = 6000;
+        // About as many calls as Python itself allows.
+        const DEEPEST: u32 = 8000;
         let allowed = self.fuel > 0 && self.depth < DEEPEST;
         if !allowed {
             self.exhausted.get_or_insert(at);

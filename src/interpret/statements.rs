@@ -7,6 +7,9 @@ use super::library::{Iteration, Library};
 use super::machine::{Flow, Machine};
 use super::value::{CollectionKind, Doubt, Items, Value};
 
+/// What each statement of the top level still gets when an earlier one has spent the budget.
+const LEAST_STEPS: i64 = 100;
+
 impl<'a, L: Library> Machine<'a, L> {
     pub(super) fn run_block(&mut self, block: &'a [Stmt]) -> Flow {
         self.depth += 2;
@@ -25,6 +28,9 @@ impl<'a, L: Library> Machine<'a, L> {
     pub(super) fn run_body(&mut self, block: &'a [Stmt]) {
         let doubt = self.doubt;
         for statement in block {
+            if self.depth == 0 {
+                self.fuel = self.fuel.max(LEAST_STEPS);
+            }
             let flow = self.run(statement);
             if self.is_raising() && !self.catchers.is_empty() {
                 break;
