@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use layout::*;
 
+const SYMBOL_SIZE: u32 = FLAGS + 1;
 const TABLES: &str = "src/keras/api/tables";
 /// In the order of `Generation`.
 const LABELS: [&str; 4] = ["1.2", "2.2", "2.15", "3"];

@@ -1,5 +1,4 @@
 //! kerlint finds the faults in Keras model scripts without running them. See `docs/architecture.md`.
-#![allow(dead_code)]
 
 mod check;
 mod cli;

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ustr::Ustr;
 
 use super::arguments::Args;
-use super::code::BinaryOp;
+use super::code::{BinaryOp, Home};
 use super::heap::LONGEST_SEQUENCE;
 use super::library::{Iteration, Library};
 use super::machine::{Flow, Machine, Place};
@@ -100,6 +100,7 @@ impl<'a, L: Library> Machine<'a, L> {
             "dict" => Some(self.dict_from(args)),
             _ if args.is_open() => None,
             "super" => self.make_super(args),
+            "locals" => self.locals(),
             "print" => {
                 // Printing a layer's result is a use of it.
                 args.values().filter(|value| matches!(value, Value::Native(_))).for_each(|value| self.escape(value));
@@ -135,6 +136,17 @@ impl<'a, L: Library> Machine<'a, L> {
     ) -> Option<Value<'a, L>> {
         Some(self.nested(at, |this| run(this).unwrap_or(Value::Unbound)))
             .filter(|value| !matches!(value, Value::Unbound))
+    }
+
+    fn locals(&mut self) -> Option<Value<'a, L>> {
+        let env = self.env;
+        let bound = env.scope.variables.iter().filter_map(|variable| {
+            let Home::Local(slot) = variable.home else { return None };
+            Some([Value::Str(variable.name.as_str()), env.slots[slot as usize].get()])
+        });
+        let pairs: Vec<_> = bound.filter(|[_, value]| !matches!(value, Value::Unbound | Value::Import(_))).collect();
+        self.spend(pairs.len());
+        env.parent.is_some().then(|| self.heap.dict(&pairs, false))
     }
 
     pub(super) fn exit(&mut self) -> Value<'a, L> {

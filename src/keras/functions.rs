@@ -169,8 +169,10 @@ impl<'a> Machine<'a> {
         let is_plain = first.flag().is_some() || first.array().is_some();
         Some(match function.id() {
             "K.int_shape" => tensor.map_or(Value::LOST, |tensor| self.shape_as_tuple(tensor, at)),
-            "ops.shape" if tensor?.kind == Kind::Symbolic => self.shape_as_tuple(tensor?, at),
-            "ops.shape" => self.run_time_shape(tensor?),
+            "ops.shape" => match tensor {
+                Some(tensor) if tensor.kind == Kind::Symbolic => self.shape_as_tuple(tensor, at),
+                _ => tensor.map_or(Value::LOST, |tensor| self.run_time_shape(tensor)),
+            },
             "K.ndim" | "ops.ndim" if function.on_symbolic() != OnSymbolic::Fails => tensor
                 .and_then(|tensor| tensor.shape.get().sizes())
                 .map_or(Value::LOST, |sizes| Value::Int(sizes.len() as i64)),

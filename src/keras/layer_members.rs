@@ -22,6 +22,9 @@ impl<'a> Machine<'a> {
 
     pub(super) fn set_layer_attribute(&mut self, layer: &'a Layer<'a>, name: Ustr, value: Value<'a>, at: Place<'a>) {
         self.check_attribute_stored(layer, name, value, at);
+        if let Some(variable) = value.tensor().filter(|tensor| tensor.kind == Kind::Variable) {
+            self.library.stored_variables.insert(variable.id);
+        }
         if name == "built" {
             self.heap.write(&layer.is_built, value);
         }

@@ -105,16 +105,18 @@ impl<'a> Machine<'a> {
         if let Some(patched) = self.patched(owner, name) {
             return patched;
         }
+        let member = *self.library.members.entry((owner, name)).or_insert_with(|| owner.member(&name));
         match (name.as_str(), owner.kind()) {
-            ("__version__" | "VERSION", SymbolKind::Module) if !matches!(owner.member(&name), Lookup::Missing) => {
+            ("__version__" | "VERSION", SymbolKind::Module) if !matches!(member, Lookup::Missing) => {
                 self.version_string(owner)
             }
+            ("_BACKEND", SymbolKind::Module) if !matches!(member, Lookup::Missing) => Value::Str("tensorflow"),
             ("__name__", SymbolKind::Class) => Value::Str(owner.id().rsplit('.').next().unwrap_or_default()),
-            (_, SymbolKind::Class) if owner.member(&name).found().is_some_and(|m| m.kind() == SymbolKind::Function) => {
+            (_, SymbolKind::Class) if member.found().is_some_and(|m| m.kind() == SymbolKind::Function) => {
                 Object::Api(owner).method(self, name)
             }
             (_, SymbolKind::Function | SymbolKind::Constant) => Value::LOST,
-            _ => self.looked_up(owner, name, owner.member(&name), Access::Attribute, at),
+            _ => self.looked_up(owner, name, member, Access::Attribute, at),
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use ruff_text_size::TextRange;
+use rustc_hash::{FxHashMap, FxHashSet};
 use ustr::Ustr;
 
-use super::api::Symbol;
+use super::api::{Lookup, Symbol};
 use super::graph::Node;
 use super::layer::{Layer, Traits};
 use super::raw_ops::RawSites;
@@ -29,6 +30,11 @@ pub struct State<'a> {
     /// Whether any layer has run code of the user's, and whether that code reads variables from around it.
     pub has_user_layers: bool,
     pub has_captures: bool,
+    /// Lookups in the tables, and the calls whose written keywords and positions are known to fit.
+    pub members: FxHashMap<(Symbol, Ustr), Lookup>,
+    pub fitting_calls: FxHashSet<(Symbol, (usize, TextRange), usize)>,
+    /// The loose variables that were stored on a layer, which then owns them.
+    pub stored_variables: FxHashSet<u32>,
     pub layer_traits: FxHashMap<Symbol, Traits>,
     pub raw_sites: RawSites,
     pub shapes: ShapeState,
@@ -90,6 +96,9 @@ impl<'a> State<'a> {
             layers_made: 0,
             has_user_layers: false,
             has_captures: false,
+            members: FxHashMap::default(),
+            fitting_calls: FxHashSet::default(),
+            stored_variables: FxHashSet::default(),
             layer_traits: FxHashMap::default(),
             raw_sites: RawSites::default(),
             shapes: ShapeState::default(),

@@ -17,7 +17,6 @@ pub struct StaticShape<'a> {
     pub items: Value<'a>,
     /// Whether it is surely a plain tuple. Otherwise it may be a `TensorShape`.
     pub is_tuple: bool,
-    flavor: Flavor,
     made_at: Place<'a>,
 }
 
@@ -62,13 +61,13 @@ impl<'a> Machine<'a> {
 
     pub(super) fn shape_as_tuple(&mut self, tensor: &'a Tensor<'a>, at: Place<'a>) -> Value<'a> {
         let items = self.sizes_as_values(tensor, false, at);
-        self.shape_value(items, tensor.kind >= Kind::Traced, tensor.flavor, at)
+        self.shape_value(items, tensor.kind >= Kind::Traced, at)
     }
 
     pub(super) fn tensor_shape(&mut self, tensor: &'a Tensor<'a>, at: Place<'a>) -> Value<'a> {
         let has_dimensions = self.library.generation() <= Generation::V2_2 || tensor.flavor.is_graph_mode();
         let items = self.sizes_as_values(tensor, has_dimensions, at);
-        self.shape_value(items, false, tensor.flavor, at)
+        self.shape_value(items, false, at)
     }
 
     /// `keras.ops.shape` of a tensor that is not symbolic: numbers where it can, and tensors for the rest.
@@ -91,24 +90,19 @@ impl<'a> Machine<'a> {
         self.heap.tuple(&values)
     }
 
-    fn shape_value(&self, items: Value<'a>, is_tuple: bool, flavor: Flavor, made_at: Place<'a>) -> Value<'a> {
-        Value::Native(Object::Shape(self.heap.alloc(StaticShape { items, is_tuple, flavor, made_at })))
+    fn shape_value(&self, items: Value<'a>, is_tuple: bool, made_at: Place<'a>) -> Value<'a> {
+        Value::Native(Object::Shape(self.heap.alloc(StaticShape { items, is_tuple, made_at })))
     }
 
     /// `tf.TensorShape(sizes)`.
     pub(super) fn tensor_shape_from(&mut self, sizes: Option<Value<'a>>, at: Place<'a>) -> Value<'a> {
         let items = self.heap.contents(sizes.and_then(Value::items).unwrap_or(Items::Many(Value::LOST)));
-        self.shape_value(items, false, Flavor::TfKeras, at)
+        self.shape_value(items, false, at)
     }
 
     pub(super) fn shape_attribute(&mut self, shape: &'a StaticShape<'a>, name: Ustr, at: Place<'a>) -> Value<'a> {
         if shape.has(&name) == Some(false) {
-            let fact = MissingMember {
-                name: name.to_string(),
-                of_shape: true,
-                flavor: shape.flavor,
-                owner_at: shape.made_at.location(),
-            };
+            let fact = MissingMember { name: name.to_string(), of_shape: true, owner_at: shape.made_at.location() };
             self.fault(at, "AttributeError", Basis::Kinds, FactKind::MissingMember(fact));
         }
         match name.as_str() {
@@ -147,7 +141,7 @@ impl<'a> Machine<'a> {
     ) -> Option<Value<'a>> {
         let part = self.sequence_item(shape.items, index, at)?;
         let is_slice = matches!(index, Value::Slice(_));
-        Some(if is_slice { self.shape_value(part, shape.is_tuple, shape.flavor, shape.made_at) } else { part })
+        Some(if is_slice { self.shape_value(part, shape.is_tuple, shape.made_at) } else { part })
     }
 
     /// A `TensorShape` joined to a list or tuple is a `TensorShape`.
@@ -156,7 +150,7 @@ impl<'a> Machine<'a> {
             .iter()
             .find_map(|side| if let Value::Native(Object::Shape(shape)) = side { Some(*shape) } else { None })?;
         let joined = self.plain_binary(op, pair[0].plain(), pair[1].plain(), at)?;
-        Some(self.shape_value(self.heap.contents(joined.items()?), false, shape.flavor, at))
+        Some(self.shape_value(self.heap.contents(joined.items()?), false, at))
     }
 
     pub(super) fn no_size_arithmetic(&mut self, size: &'a NoSize<'a>, other: Value<'a>, at: Place<'a>) -> Value<'a> {

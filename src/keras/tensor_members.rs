@@ -77,7 +77,7 @@ impl<'a> Machine<'a> {
     pub(super) fn tensor_attribute(&mut self, tensor: &'a Tensor<'a>, name: Ustr, at: Place<'a>) -> Value<'a> {
         if name != "numpy" && name != "__len__" && self.tensor_has(tensor, &name) == Some(false) {
             let owner_at = tensor.root().made_at.location();
-            let fact = MissingMember { name: name.to_string(), of_shape: false, flavor: tensor.flavor, owner_at };
+            let fact = MissingMember { name: name.to_string(), of_shape: false, owner_at };
             self.fault(at, "AttributeError", self.basis_for(tensor), FactKind::MissingMember(fact));
         }
         match name.as_str() {

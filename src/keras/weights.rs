@@ -72,6 +72,12 @@ impl<'a> Machine<'a> {
         }
     }
 
+    fn is_loose(&self, tensor: &Tensor<'a>) -> bool {
+        tensor.kind == Kind::Variable
+            && matches!(tensor.source, Source::Input)
+            && !self.library.stored_variables.contains(&tensor.id)
+    }
+
     pub(super) fn check_weights_tracked(&mut self, contents: &Contents<'a>, model_at: Place<'a>) {
         for node in &contents.nodes {
             if let Some((layer, called_at)) = node.effects.outer_layer.get()
@@ -93,10 +99,7 @@ impl<'a> Machine<'a> {
             .filter(|tensor| tensor.kind == Kind::Symbolic && tensor.flavor != Flavor::Standalone)
         {
             let Source::Op { operands, .. } = user.source else { continue };
-            if let Some(loose) = operands
-                .iter()
-                .find(|operand| operand.kind == Kind::Variable && matches!(operand.source, Source::Input))
-            {
+            if let Some(loose) = operands.iter().find(|operand| self.is_loose(operand)) {
                 let fact = UntrackedWeights {
                     is_layer: false,
                     made_at: loose.made_at.location(),

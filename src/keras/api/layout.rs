@@ -17,7 +17,6 @@ pub const BASES: u32 = 8;
 /// The text of its line in a table of keywords or identifiers.
 pub const POLICY: u32 = 10;
 pub const FLAGS: u32 = 12;
-pub const SYMBOL_SIZE: u32 = 13;
 
 /// A link is the span of a name, then a symbol's address. The links of a span are sorted by name.
 pub const TARGET: u32 = 2;

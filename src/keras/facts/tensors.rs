@@ -78,7 +78,6 @@ pub struct MissingMember {
     pub name: String,
     /// Whether it was asked of the shape.
     pub of_shape: bool,
-    pub flavor: Flavor,
     /// The tensor's expression, or the function that is handed the shape.
     pub owner_at: Location,
 }

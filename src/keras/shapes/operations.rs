@@ -26,7 +26,7 @@ const BROADCASTING: &str = "add subtract multiply divide truediv true_divide div
 const REDUCING: &str = "sum mean max min amax amin prod std var variance any all logsumexp";
 
 fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
+    names.as_bytes().split(|byte| *byte == b' ').any(|known| known == name.as_bytes())
 }
 
 pub struct Operation<'n, 'a> {

@@ -23,7 +23,17 @@ impl<'a> Machine<'a> {
         if is_disguised {
             return;
         }
-        if !self.check_keywords(callee, args, at) && !self.check_values(callee, args, at) {
+        let call = (callee, at.key(), args.list.len());
+        let is_written = !args.is_open() && args.list.iter().all(|arg| !arg.range.is_empty());
+        let fits = |m: &Self| {
+            m.library.fitting_calls.contains(&call)
+                || args.keywords().all(|(name, _)| keyword_fate(callee, args, name.as_str()) == Keyword::Taken)
+                    && position_problem(callee, args).is_none()
+        };
+        if is_written && fits(self) {
+            self.library.fitting_calls.insert(call);
+            self.check_values(callee, args, at);
+        } else if !self.check_keywords(callee, args, at) && !self.check_values(callee, args, at) {
             self.check_positions(callee, args, at);
         }
         self.check_identifiers(callee, args, at);

@@ -32,6 +32,7 @@ impl<'a> Machine<'a> {
             || !matches!(model.class.generation(), Generation::V2_2 | Generation::V2_15)
             || !model.is_model()
             || model.overrides("__setattr__")
+            || model.instance.is_some_and(|own| own.attributes.get_by_text("_self_setattr_tracking").is_some())
         {
             return;
         }

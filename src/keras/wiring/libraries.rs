@@ -15,6 +15,13 @@ fn are_foreign(a: Symbol, b: Symbol) -> bool {
 impl<'a> Machine<'a> {
     /// A layer is called on these tensors, or a model ends in them.
     pub(super) fn check_same_library(&mut self, receiver: &'a Layer<'a>, given: Value<'a>, at: Place<'a>) {
+        // The Model that is left in `tensorflow.python.keras` can be made of the layers of `keras` 2.
+        if receiver.is_model()
+            && self.library.generation() == Generation::V2_15
+            && receiver.graph().is_some_and(|g| g.at.key() == at.key())
+        {
+            return;
+        }
         let single = [given];
         for tensor in given.sequence().unwrap_or(&single).iter().filter_map(|item| item.tensor()) {
             let maker = match tensor.source {
