@@ -143,7 +143,7 @@ impl<'a, L: Library> Machine<'a, L> {
         if let (Some(Value::Class(class)), Some(receiver)) = (args.at(0), args.at(1)) {
             return Some(Value::Super(self.heap.alloc(receiver), class));
         }
-        let mut env = self.env;
+        let mut env = Some(self.env).filter(|_| args.list.is_empty())?;
         loop {
             let parent = env.parent?;
             if parent.scope.is_class {

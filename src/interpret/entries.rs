@@ -159,7 +159,9 @@ impl<'a, L: Library> Machine<'a, L> {
                 this.run_if_unreached(function, coverage, |this| {
                     if !matches!(object, Value::Instance(instance) if L::exercise(this, instance, name, at)) {
                         let method = this.attribute(object, name, at);
-                        this.call(method, this.open_arguments(function, skip), at);
+                        if !matches!(class.attributes.get(name), Some(Value::Descriptor(Descriptor::Property, _))) {
+                            this.call(method, this.open_arguments(function, skip), at);
+                        }
                     }
                 });
             });

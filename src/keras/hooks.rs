@@ -311,6 +311,10 @@ impl Library for Keras {
         at: Place<'a>,
     ) -> Option<Object<'a>> {
         let Object::Api(class) = base else { return None };
+        let is_layer = |base| matches!(base, Object::Api(class) if class.inherits("layers.Layer"));
+        if !is_layer(base) && instance.class.native_bases().any(is_layer) {
+            return None;
+        }
         Some(if class.inherits("layers.Layer") {
             Object::Layer(m.new_layer(class, Some(instance), args, at))
         } else {

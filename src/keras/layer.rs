@@ -156,7 +156,8 @@ impl<'a> Machine<'a> {
         self.library.layers_made += 1;
         self.spend(8);
         let heap = &self.heap;
-        let is_opaque = instance.is_some_and(|instance| instance.class.has_unknown_base());
+        let is_opaque =
+            instance.is_some_and(|own| own.class.has_unknown_base() || own.class.native_bases().count() > 1);
         heap.alloc(Layer {
             id: self.library.next_id(),
             class,
@@ -173,7 +174,7 @@ impl<'a> Machine<'a> {
             graph: heap.slot(if is_opaque { Value::LOST } else { Value::None }),
             sequence: heap.slot(Value::Tuple(&[])),
             compiled: heap.slot(Value::None),
-            has_escaped: Cell::new(false),
+            has_escaped: Cell::new(instance.is_some_and(|own| own.class.native_bases().count() > 1)),
             has_run: Cell::new(false),
         })
     }

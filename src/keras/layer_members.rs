@@ -120,7 +120,10 @@ impl<'a> Machine<'a> {
     ) -> Value<'a> {
         match name {
             "__init__" => {
-                self.check_call(layer.class, args, at);
+                // With several of the library's classes as bases, it is not known whose `__init__` this is.
+                if layer.instance.is_none_or(|own| own.class.native_bases().count() == 1) {
+                    self.check_call(layer.class, args, at);
+                }
                 self.initialise_layer(layer, args, at);
                 return Value::None;
             }

@@ -146,9 +146,7 @@ impl<'a> Machine<'a> {
 
     /// A `TensorShape` joined to a list or tuple is a `TensorShape`.
     pub(super) fn shape_binary(&mut self, op: BinaryOp, pair: [Value<'a>; 2], at: Place<'a>) -> Option<Value<'a>> {
-        let shape = pair
-            .iter()
-            .find_map(|side| if let Value::Native(Object::Shape(shape)) = side { Some(*shape) } else { None })?;
+        pair.iter().find(|side| matches!(side, Value::Native(Object::Shape(_))))?;
         let joined = self.plain_binary(op, pair[0].plain(), pair[1].plain(), at)?;
         Some(self.shape_value(self.heap.contents(joined.items()?), false, at))
     }

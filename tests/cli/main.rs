@@ -11,6 +11,7 @@ mod formats;
 mod imports;
 mod limits;
 mod notebooks;
+mod readme;
 mod saved_files;
 mod settings;
 mod summary;

@@ -151,7 +151,8 @@ impl<'a> Machine<'a> {
     }
 
     fn write_model(&mut self, model: &'a Layer<'a>, path: Value<'a>, format: Format, call: Call<'a>) {
-        let is_subclassed = model.graph.get().is_none() && !model.is_sequential() && model.overrides("call");
+        let is_subclassed =
+            model.is_model() && model.graph.get().is_none() && !model.is_sequential() && model.overrides("call");
         let fails = match model.instance {
             _ if matches!(format, Format::Other | Format::Traced) => false,
             Some(own) if is_subclassed && format == Format::Hdf5 && model.flavor != Flavor::Keras3 => {

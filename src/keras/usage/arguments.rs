@@ -157,6 +157,10 @@ fn bad_argument(callee: Symbol, call: Place<'_>, problem: ArgumentProblem) -> Fa
 }
 
 fn keyword_fate(callee: Symbol, args: Args<'_>, name: &str) -> Keyword {
+    // Decorators that the signatures do not show take these for DTensor.
+    if callee.generation() == Generation::V2_15 && (name == "mesh" || name.ends_with("_layout")) {
+        return Keyword::Taken;
+    }
     // Without both of its ends, a Model of Keras 3 is made as a plain layer, which is stricter.
     let lacks_an_end = args.get(0, "inputs").is_none() || args.get(1, "outputs").is_none();
     let is_plain = callee.id() == "Model" && is_keras_3(callee) && lacks_an_end;

@@ -60,7 +60,11 @@ impl<'a> Machine<'a> {
     ) -> Value<'a> {
         // Anything may have set an attribute on an object, so only a known name or a misspelt call is telling.
         let kin = [class.id(), if class.id() == "Model" { "Sequential" } else { class.id() }];
-        let has = |generation, id| api::by_id(generation, id).is_some_and(|it| it.member(&name).found().is_some());
+        // A later generation's property may be a plain attribute here, which the tables can miss.
+        let is_telling =
+            |member: Symbol| member.kind() == SymbolKind::Function || member.generation() < class.generation();
+        let has =
+            |generation, id| api::by_id(generation, id).and_then(|it| it.member(&name).found()).is_some_and(is_telling);
         let is_retired = Generation::ALL.into_iter().any(|generation| kin.iter().any(|id| has(generation, id)));
         let is_called = at.code.file.text[at.range.end().to_usize()..].starts_with('(');
         let is_misspelt = || own.is_none() && is_called && class.nearest_member(&name).is_some();
