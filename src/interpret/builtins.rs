@@ -124,7 +124,9 @@ impl<'a, L: Library> Machine<'a, L> {
             }
             "str" | "repr" if args.values().all(|value| value.doubt() < Doubt::Environment) => Value::Text(""),
             "dir" | "issubclass" => Value::Unknown(Doubt::Environment),
-            "eval" | "exec" | "globals" | "locals" | "vars" | "setattr" => self.call_unknown(Value::LOST, args),
+            "eval" | "exec" | "globals" | "locals" | "vars" | "setattr" | "super" => {
+                self.call_unknown(Value::LOST, args)
+            }
             _ => Value::derived(args.values()),
         })
     }

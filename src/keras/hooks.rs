@@ -200,10 +200,15 @@ impl Library for Keras {
         }
     }
 
-    fn escape<'a>(_m: &mut Machine<'a>, object: Object<'a>) {
+    fn escape<'a>(m: &mut Machine<'a>, object: Object<'a>) {
         match object {
             Object::Tensor(tensor) => tensor.escape(),
-            Object::Layer(layer) => layer.has_escaped.set(true),
+            Object::Layer(layer) => {
+                layer.has_escaped.set(true);
+                if layer.is_initialised.get().flag() == Some(false) {
+                    m.heap.write(&layer.is_initialised, Value::LOST);
+                }
+            }
             Object::Array(array) => array.largest.set(None),
             _ => {}
         }
