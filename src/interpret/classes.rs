@@ -41,6 +41,10 @@ impl<'a, L: Library> Class<'a, L> {
         self.ancestors.iter().any(|ancestor| !matches!(ancestor, Value::Class(_) | Value::Native(_)))
     }
 
+    pub fn has_several_native_bases(&self) -> bool {
+        self.native_bases().nth(1).is_some()
+    }
+
     pub fn native_bases(&self) -> impl Iterator<Item = L::Object<'a>> {
         self.ancestors.iter().filter_map(|ancestor| match ancestor {
             Value::Native(base) => Some(*base),

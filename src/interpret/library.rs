@@ -3,7 +3,7 @@
 use ustr::Ustr;
 
 use super::arguments::Args;
-use super::code::{BinaryOp, CompareOp, UnaryOp};
+use super::code::{BinaryOp, CompareOp};
 use super::entries::Entry;
 use super::machine::{Machine, Place};
 use super::value::{Instance, Items, Value};
@@ -48,7 +48,7 @@ pub trait Library: Copy + 'static {
     fn is_plain_context(m: &Machine<'_, Self>) -> bool;
 
     /// The library's top-level package of this name.
-    fn package<'a>(m: &mut Machine<'a, Self>, name: &str, at: Place<'a>) -> Option<Value<'a, Self>>;
+    fn package<'a>(m: &mut Machine<'a, Self>, name: &str) -> Option<Value<'a, Self>>;
     /// The next part of a dotted import, or with `member` the name in `from ... import name`.
     fn import<'a>(
         m: &mut Machine<'a, Self>,
@@ -113,12 +113,7 @@ pub trait Library: Copy + 'static {
         operands: [Value<'a, Self>; 2],
         at: Place<'a>,
     ) -> Option<Value<'a, Self>>;
-    fn unary<'a>(
-        m: &mut Machine<'a, Self>,
-        op: UnaryOp,
-        of: Self::Object<'a>,
-        at: Place<'a>,
-    ) -> Option<Value<'a, Self>>;
+    fn unary<'a>(m: &mut Machine<'a, Self>, of: Self::Object<'a>, at: Place<'a>) -> Option<Value<'a, Self>>;
     fn item<'a>(
         m: &mut Machine<'a, Self>,
         of: Self::Object<'a>,

@@ -28,7 +28,7 @@ mod type_tests;
 mod value;
 
 pub use arguments::{Arg, Args};
-pub use code::{BinaryOp, Code, CompareOp, ParameterKind, UnaryOp};
+pub use code::{BinaryOp, Code, CompareOp, ParameterKind};
 pub use entries::{Definition, Entry, run_file};
 pub use expressions::Capture;
 pub use heap::{Attributes, Heap, Slot};

@@ -107,7 +107,7 @@ impl<'a, L: Library> Machine<'a, L> {
 
     pub(super) fn unary(&mut self, op: UnaryOp, operand: Value<'a, L>, at: Place<'a>) -> Value<'a, L> {
         let result = match (op, operand) {
-            (_, Value::Native(object)) => L::unary(self, op, object, at),
+            (_, Value::Native(object)) => L::unary(self, object, at),
             (UnaryOp::USub, Value::Int(int)) => int.checked_neg().map(Value::Int),
             (UnaryOp::USub, Value::Float(float)) => Some(Value::Float(-float)),
             (UnaryOp::UAdd, Value::Int(_) | Value::Float(_)) => Some(operand),

@@ -131,7 +131,7 @@ impl Application {
 }
 
 fn row_of(function: Symbol) -> Option<&'static Row> {
-    let (name, generation) = (function.id().rsplit('.').next()?, function.generation());
+    let (name, generation) = (function.name(), function.generation());
     let is_separate = generation == Generation::V2_2 && function.package() != Package::Keras;
     let is_it =
         |row: &&Row| row.function == name && row.generation == generation.label() && row.is_separate == is_separate;
@@ -140,7 +140,7 @@ fn row_of(function: Symbol) -> Option<&'static Row> {
 
 impl<'a> Machine<'a> {
     pub(super) fn application(&mut self, function: Symbol, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
-        function.id().rsplit('.').next()?.starts_with(char::is_uppercase).then_some(())?;
+        function.name().starts_with(char::is_uppercase).then_some(())?;
         let model = self.unknown_model(function, at)?;
         let is_channels_last = self.library.data_format.get().str() == Some("channels_last");
         match row_of(function).filter(|_| is_channels_last) {

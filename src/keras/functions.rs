@@ -249,7 +249,7 @@ impl<'a> Machine<'a> {
 
     fn describe_result(&mut self, result: &mut Tensor<'a>, function: Symbol, args: Args<'a>, operands: &Operands<'a>) {
         let id = function.id();
-        let name = id.rsplit('.').next().unwrap_or(id);
+        let name = function.name();
         let first = operands.tensors.first();
         let gives_other_dtype =
             ["arg", "is_", "less", "greater", "equal", "not_equal", "logical", "count", "one_hot", "to_"];

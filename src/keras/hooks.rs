@@ -7,7 +7,7 @@ use super::object::{Made, Object};
 use super::state::{Context, Scope, State};
 use super::tensor::{Certainty, Kind};
 use super::{Args, Instance, Items, Keras, Machine, Value};
-use crate::interpret::{BinaryOp, CompareOp, Entry, Iteration, Library, Place, UnaryOp};
+use crate::interpret::{BinaryOp, CompareOp, Entry, Iteration, Library, Place};
 use crate::version::Generation;
 
 impl Library for Keras {
@@ -80,8 +80,8 @@ impl Library for Keras {
         m.library.context.trace.is_none()
     }
 
-    fn package<'a>(m: &mut Machine<'a>, name: &str, at: Place<'a>) -> Option<Value<'a>> {
-        m.library_package(name, at)
+    fn package<'a>(m: &mut Machine<'a>, name: &str) -> Option<Value<'a>> {
+        m.library_package(name)
     }
 
     fn import<'a>(m: &mut Machine<'a>, from: Object<'a>, name: Ustr, member: bool, at: Place<'a>) -> Value<'a> {
@@ -222,7 +222,7 @@ impl Library for Keras {
         m.native_comparison(op, operands, at)
     }
 
-    fn unary<'a>(m: &mut Machine<'a>, _op: UnaryOp, of: Object<'a>, at: Place<'a>) -> Option<Value<'a>> {
+    fn unary<'a>(m: &mut Machine<'a>, of: Object<'a>, at: Place<'a>) -> Option<Value<'a>> {
         match of {
             Object::Tensor(tensor) => Some(m.tensor_unary(tensor, at)),
             Object::Array(_) => Some(Value::Native(of)),

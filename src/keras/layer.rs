@@ -72,7 +72,7 @@ pub struct Traits {
 
 impl Traits {
     fn of(class: Symbol) -> Self {
-        let kind = class.id().rsplit('.').next().unwrap_or_default();
+        let kind = class.name();
         let has_weights = WITH_WEIGHTS.iter().any(|start| kind.starts_with(start));
         Self { kind, is_model: class.inherits("Model"), is_sequential: class.inherits("Sequential"), has_weights }
     }
@@ -156,8 +156,8 @@ impl<'a> Machine<'a> {
         self.library.layers_made += 1;
         self.spend(8);
         let heap = &self.heap;
-        let is_opaque =
-            instance.is_some_and(|own| own.class.has_unknown_base() || own.class.native_bases().count() > 1);
+        let has_mixin = instance.is_some_and(|own| own.class.has_several_native_bases());
+        let is_opaque = has_mixin || instance.is_some_and(|own| own.class.has_unknown_base());
         heap.alloc(Layer {
             id: self.library.next_id(),
             class,
@@ -174,7 +174,7 @@ impl<'a> Machine<'a> {
             graph: heap.slot(if is_opaque { Value::LOST } else { Value::None }),
             sequence: heap.slot(Value::Tuple(&[])),
             compiled: heap.slot(Value::None),
-            has_escaped: Cell::new(instance.is_some_and(|own| own.class.native_bases().count() > 1)),
+            has_escaped: Cell::new(has_mixin),
             has_run: Cell::new(false),
         })
     }

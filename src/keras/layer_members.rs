@@ -121,7 +121,7 @@ impl<'a> Machine<'a> {
         match name {
             "__init__" => {
                 // With several of the library's classes as bases, it is not known whose `__init__` this is.
-                if layer.instance.is_none_or(|own| own.class.native_bases().count() == 1) {
+                if layer.instance.is_none_or(|own| !own.class.has_several_native_bases()) {
                     self.check_call(layer.class, args, at);
                 }
                 self.initialise_layer(layer, args, at);

@@ -72,7 +72,7 @@ const MATH_NAMES: &[&str] =
 const CONVENTIONAL_MODULES: &[&str] = &["layers", "models", "optimizers", "callbacks", "applications"];
 
 impl<'a> Machine<'a> {
-    pub(super) fn library_package(&mut self, name: &str, _at: Place<'a>) -> Option<Value<'a>> {
+    pub(super) fn library_package(&mut self, name: &str) -> Option<Value<'a>> {
         self.library.may_have_registered |= super::usage::may_register_names(name);
         let root = api::root(self.library.generation(), name)?;
         if name == "tf_keras" {
@@ -111,7 +111,7 @@ impl<'a> Machine<'a> {
                 self.version_string(owner)
             }
             ("_BACKEND", SymbolKind::Module) if !matches!(member, Lookup::Missing) => Value::Str("tensorflow"),
-            ("__name__", SymbolKind::Class) => Value::Str(owner.id().rsplit('.').next().unwrap_or_default()),
+            ("__name__", SymbolKind::Class) => Value::Str(owner.name()),
             (_, SymbolKind::Class) if member.found().is_some_and(|m| m.kind() == SymbolKind::Function) => {
                 Object::Api(owner).method(self, name)
             }

@@ -160,6 +160,11 @@ impl Symbol {
         store::text(self.address + layout::ID)
     }
 
+    /// The last part of its id: `Conv2D`, `relu`.
+    pub fn name(self) -> &'static str {
+        self.id().rsplit('.').next().unwrap_or_default()
+    }
+
     /// Those of a function, a method or a class's constructor, without `self`.
     pub fn parameters(self) -> Option<impl Iterator<Item = Parameter>> {
         thread_local! {

@@ -127,7 +127,7 @@ impl<'a> Machine<'a> {
         let missing = parts.iter().find_map(|(role, object)| {
             let (name, at) =
                 match object.symbol().filter(|symbol| *role == "function" && symbol.id().starts_with("tf.")) {
-                    Some(function) => (function.id().rsplit('.').next().filter(|_| offered.is_empty())?, saved.at),
+                    Some(function) => (Some(function.name()).filter(|_| offered.is_empty())?, saved.at),
                     None => self.custom_name(*object).filter(|(name, _)| !is_built_in(name))?,
                 };
             (!is_offered(name)).then_some((*role, name, at))

@@ -219,7 +219,7 @@ fn with_time(mut problem: ShapeProblem) -> Stop {
 /// A gated activation changes the width. `tf.keras` finds that out by running it.
 fn activated(settings: &Settings<'_>, sizes: Sizes) -> Sizes {
     let may_resize = settings.get("activation").is_some_and(|activation| {
-        let name = activation.str().or_else(|| activation.symbol()?.id().rsplit('.').next());
+        let name = activation.str().or_else(|| Some(activation.symbol()?.name()));
         matches!(name, Some("glu" | "crelu")) || activation.is_user_callable() && !settings.has_own_formulas()
     });
     if may_resize && !sizes.is_empty() { with_last(&sizes, Size::Unknown) } else { sizes }
