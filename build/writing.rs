@@ -53,6 +53,7 @@ pub fn compile(table: &Table, editions: &[Edition]) -> Output {
     let places =
         table.entries.keys().zip(&forms).map(|(key, all)| (*key, output.reserve(SYMBOL_SIZE * all.len() as u32)));
     let addresses: HashMap<&str, u32> = places.collect();
+    output.set(FORM_COUNT, &[(output.end() - HEADER_SIZE) / SYMBOL_SIZE]);
     for ((key, entry), forms) in table.entries.iter().zip(&forms) {
         let members = output.add_links(&entry.members, &addresses);
         let submodules = output.add_links(&entry.submodules, &addresses);

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::bearing::Bearings;
 use super::guard::guarded;
 use super::modules::{Failure, Modules};
 use super::suppression::Comments;
 use super::versions::Choice;
 use super::{Checker, Inspect, Outcome, Overlay};
 use crate::fix::surroundings::{Surroundings, Usage};
-use crate::interpret::{Guarded, Liveness};
+use crate::interpret::{Code, Guarded, Liveness};
 use crate::keras::facts::Survey;
 use crate::keras::{Analysis, glimpses_in, settle};
 use crate::project::Target;
@@ -33,6 +34,7 @@ pub struct Group<'a> {
     checker: &'a Checker<'a>,
     files: Vec<&'a Target>,
     modules: Modules<'a>,
+    bearings: Bearings,
     /// By the file's index.
     analyses: Mutex<BTreeMap<usize, Analysed>>,
     steps_left: AtomicUsize,
@@ -50,6 +52,7 @@ impl<'a> Group<'a> {
             steps_left: AtomicUsize::new(2 * files.len()),
             files,
             modules,
+            bearings: Bearings::default(),
             analyses: Mutex::default(),
             result: OnceLock::new(),
         }
@@ -65,7 +68,9 @@ impl<'a> Group<'a> {
         match step {
             Step::Load(index) => drop(self.modules.get(&self.files[index].path)),
             Step::Analyse(index) => {
-                let analysed = self.checker.analyse(&self.files[index].path, &self.modules, &self.modules, &[]);
+                let (path, modules) = (&self.files[index].path, &self.modules);
+                let analysed = (self.checker.pass_over(path, modules, &self.bearings))
+                    .unwrap_or_else(|| self.checker.analyse(path, modules, modules, &[]));
                 self.analyses.lock().unwrap_or_else(PoisonError::into_inner).insert(index, analysed);
                 (self.checker.progress)();
             }
@@ -97,14 +102,18 @@ impl<'a> Group<'a> {
             return Default::default();
         };
         let (mut outcome, mut analyses, mut comments) = (Outcome::default(), Vec::new(), Vec::new());
+        let mut codes = Vec::new();
         for (target, (choice, result)) in self.files.iter().zip(results) {
             let keras = &choice.version;
             if let Ok(module) = self.modules.get(&target.path) {
                 outcome
                     .diagnostics
                     .extend(module.syntax_errors.iter().map(|error| syntax_error::found(&module.file, error, keras)));
-                if module.signs.uses_library {
-                    self.note_age(target, &choice, &mut outcome);
+                if result.as_ref().is_ok_and(Analysis::has_run) {
+                    codes.push(Arc::clone(module.code()));
+                    if module.signs().uses_library {
+                        self.note_age(target, &choice, &mut outcome);
+                    }
                 }
                 comments.extend(Comments::of(&module, Some(keras).filter(|_| result.is_ok())));
             }
@@ -133,7 +142,8 @@ impl<'a> Group<'a> {
         outcome.packages.extend(survey.packages.drain());
         let surroundings = Surroundings::new(survey, &find_files);
         let facts = guarded(|| {
-            let liveness = self.liveness(&mut analyses);
+            let is_wanted = focus.is_some() || analyses.iter().any(Analysis::has_findings);
+            let liveness = if is_wanted { self.liveness(&codes, &mut analyses) } else { Liveness::default() };
             outcome.glimpses.extend(focus.into_iter().flat_map(|path| glimpses_in(path, &analyses, &liveness)));
             let mut facts = settle(analyses, &liveness);
             facts.retain(|fact| focus.is_none_or(|path| fact.at.file.path == path));
@@ -158,11 +168,10 @@ impl<'a> Group<'a> {
     }
 
     /// What each run saw of the version checks holds for the code of all the files.
-    fn liveness(&self, analyses: &mut [Analysis]) -> Liveness {
+    fn liveness(&self, codes: &[Arc<Code>], analyses: &mut [Analysis]) -> Liveness {
         let mut seen = Guarded::default();
         analyses.iter_mut().for_each(|analysis| seen.absorb(std::mem::take(&mut analysis.guarded)));
-        let modules = self.files.iter().filter_map(|target| self.modules.get(&target.path).ok());
-        Liveness::of(&modules.map(|module| Arc::clone(&module.code)).collect::<Vec<_>>(), &self.modules, &seen)
+        Liveness::of(codes, &self.modules, &seen)
     }
 
     /// The group's files, and those around them that were not asked for. A fix must serve them all.

@@ -2,6 +2,7 @@
 
 mod analysing;
 pub mod baseline;
+mod bearing;
 mod call;
 mod fixing;
 mod group;

@@ -3,24 +3,47 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Overlay;
+use super::bearing::Imports;
 use super::guard::guarded;
 use super::signs::{self, Signs};
 use super::suppression::{self, Comment};
 use crate::fix::surroundings::{Usage, usage_of};
 use crate::interpret::{Code, Loader, ModulePath, lower};
 use crate::project::{Memo, Project, Resolver, folder_of};
-use crate::source::{self, Refusal, SourceFile, SyntaxError, is_notebook, read_bounded};
+use crate::source::{self, Refusal, SourceFile, Syntax, SyntaxError, is_notebook, read_bounded};
 
 /// What is kept of a file once its syntax tree is gone.
 pub struct Module {
     pub file: Arc<SourceFile>,
-    pub code: Arc<Code>,
     pub syntax_errors: Vec<SyntaxError>,
     pub comments: Vec<Comment>,
-    pub signs: Signs,
+    pub imports: Imports,
+    /// They are left out where the version is given.
+    wants_signs: bool,
+    /// A file that shows no use of Keras is seldom run, and is parsed again if it is.
+    lowered: OnceLock<(Arc<Code>, Signs)>,
+}
+
+impl Module {
+    pub fn code(&self) -> &Arc<Code> {
+        &self.lowered().0
+    }
+
+    pub fn signs(&self) -> &Signs {
+        &self.lowered().1
+    }
+
+    fn lowered(&self) -> &(Arc<Code>, Signs) {
+        self.lowered.get_or_init(|| self.lower(&source::parse(&self.file).expect("it has been parsed before")))
+    }
+
+    fn lower(&self, syntax: &Syntax) -> (Arc<Code>, Signs) {
+        let signs = if self.wants_signs { signs::find(&self.file, syntax) } else { Signs::default() };
+        (Arc::new(lower(Arc::clone(&self.file), syntax.tree())), signs)
+    }
 }
 
 #[derive(Clone)]
@@ -85,16 +108,21 @@ impl<'a> Modules<'a> {
     fn build(&self, path: &Path) -> Result<Module, Failure> {
         let bytes = read(path, self.overlay).map_err(|error| Failure::Unopened(error.to_string()))?;
         let file = Arc::new(SourceFile::from_bytes(path.to_owned(), bytes).map_err(Failure::Refused)?);
-        let syntax = source::parse(&file).map_err(Failure::Refused)?;
+        let mut syntax = source::parse(&file).map_err(Failure::Refused)?;
         let version_is_given =
             self.project.settings(folder_of(path)).is_ok_and(|settings| settings.keras_version.is_some());
-        Ok(Module {
-            code: Arc::new(lower(Arc::clone(&file), syntax.tree())),
+        let module = Module {
             comments: suppression::comments(&file, syntax.tokens()),
-            signs: if version_is_given && !is_notebook(path) { Signs::default() } else { signs::find(&file, &syntax) },
-            syntax_errors: syntax.errors,
+            imports: Imports::of(&file, &syntax),
+            syntax_errors: std::mem::take(&mut syntax.errors),
+            wants_signs: !version_is_given || is_notebook(path),
+            lowered: OnceLock::new(),
             file,
-        })
+        };
+        if module.imports.names_library() || module.imports.may_be_snippet || !module.syntax_errors.is_empty() {
+            module.lowered.get_or_init(|| module.lower(&syntax));
+        }
+        Ok(module)
     }
 }
 
@@ -108,6 +136,6 @@ impl Loader for Modules<'_> {
     }
 
     fn load(&self, file: &Path) -> Option<Arc<Code>> {
-        self.get(file).ok().map(|module| Arc::clone(&module.code))
+        self.get(file).ok().map(|module| Arc::clone(module.code()))
     }
 }

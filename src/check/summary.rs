@@ -12,8 +12,8 @@ impl Checker<'_> {
         let modules = Modules::new(self.project, call.map_or(&saved, |call| &call.overlay));
         let module = modules.get(&target.path).ok()?;
         let keras = self.choose_version(&target.path, Some(&module)).version;
-        let Some(call) = call else { return guarded(|| summarise(&module.code, &modules, &keras)).ok() };
-        let mut models = guarded(|| summarise_call(&module.code, &modules, &keras)).ok()?;
+        let Some(call) = call else { return guarded(|| summarise(module.code(), &modules, &keras)).ok() };
+        let mut models = guarded(|| summarise_call(module.code(), &modules, &keras)).ok()?;
         for model in &mut models {
             let rows = model.rows.iter_mut().flat_map(|row| [&mut row.at, &mut row.made_at]);
             rows.chain([&mut model.at]).for_each(|at| call.relocate(at));

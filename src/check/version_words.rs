@@ -2,7 +2,7 @@
 
 use crate::keras::catalog::Names;
 
-const VERSION_WORDS: Names = Names("backend eager eagerly hasattr istf keras legacy tensorflow tf tfkeras version");
+const VERSION_WORDS: Names = Names::of("backend eager eagerly hasattr istf keras legacy tensorflow tf tfkeras version");
 
 /// Goes by whole words, so that `outfile` and `conversion` say nothing.
 pub fn names_version(name: &str) -> bool {

@@ -26,6 +26,16 @@ pub struct Choice {
     pub evidence: Option<Clue>,
 }
 
+impl Choice {
+    pub fn by_default() -> Self {
+        Self { version: Arc::new(default_version()), evidence: None }
+    }
+}
+
+fn default_version() -> KerasVersion {
+    KerasVersion::assumed(LATEST, Grounds::Default, "by default")
+}
+
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
@@ -36,7 +46,7 @@ impl Checker<'_> {
         let settings = self.project.settings(folder_of(path)).ok();
         let (given, backend) = settings.map_or((None, None), |it| (it.keras_version.clone(), it.backend));
         let no_signs = Signs::default();
-        let signs = module.map_or(&no_signs, |module| &module.signs);
+        let signs = module.map_or(&no_signs, Module::signs);
         let own = module.map(|module| pins_of_script(&module.file)).unwrap_or_default();
         let pins = if own.version.is_some() { own } else { own.or(self.project.pins(folder_of(path))) };
         let (version, evidence, installed) = match given {
@@ -122,7 +132,7 @@ impl Checker<'_> {
             !left.is_empty()
         });
         let Some(evidence) = evidence else {
-            return (KerasVersion::assumed(LATEST, Grounds::Default, "by default"), None);
+            return (default_version(), None);
         };
         let mut likeliest = clues.iter().fold(editions, |left, clue| left.narrowed(clue.likeliest));
         // Until 2021, `import keras` mostly meant Keras 2.3 or earlier, on TensorFlow 1.

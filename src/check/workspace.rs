@@ -246,7 +246,7 @@ impl Workspace {
     pub fn models(&self, path: &Path) -> Vec<ModelSummary> {
         self.checking(Vec::new(), |checker, modules| {
             let module = modules.get(path).ok()?;
-            guarded(|| summarise(&module.code, &modules, &checker.choose_version(path, Some(&module)).version)).ok()
+            guarded(|| summarise(module.code(), &modules, &checker.choose_version(path, Some(&module)).version)).ok()
         })
         .unwrap_or_default()
     }

@@ -11,14 +11,14 @@ use crate::keras::api::Symbol;
 use crate::keras::catalog::{self, Names, Renamed};
 
 /// They never changed what is computed, or did nothing.
-const IDLE: Names = Names(
+const IDLE: Names = Names::of(
     "count_mode experimental_run_tf_function fused implementation max_queue_size sample_weight_mode save_traces \
      write_grads",
 );
 /// The separable convolutions took these, and made no use of them.
-const OF_KERNELS: Names = Names("kernel_constraint kernel_initializer kernel_regularizer");
+const OF_KERNELS: Names = Names::of("kernel_constraint kernel_initializer kernel_regularizer");
 /// An application was handed the modules of Keras under these names.
-const MODULES: Names = Names("backend layers models utils");
+const MODULES: Names = Names::of("backend layers models utils");
 
 /// Takes out a keyword that the callee lacks. Also returns whether nothing changes by that.
 pub fn dropped<'a>(script: &'a Script<'a>, call: &'a ExprCall, callee: Symbol, name: &str) -> Option<(Draft, bool)> {

@@ -13,12 +13,12 @@ use crate::keras::facts::{Access, MissingApi};
 
 /// The parameters of the methods for generators, which `fit` and its like have in other places.
 const OLD_PARAMETERS: &[(&str, Names)] = &[
-    ("fit_generator", Names("x steps_per_epoch epochs verbose callbacks validation_data validation_steps")),
-    ("evaluate_generator", Names("x steps")),
-    ("predict_generator", Names("x steps")),
+    ("fit_generator", Names::of("x steps_per_epoch epochs verbose callbacks validation_data validation_steps")),
+    ("evaluate_generator", Names::of("x steps")),
+    ("predict_generator", Names::of("x steps")),
 ];
 /// The next pass takes these out, where the new method lacks them.
-const WORKERS: Names = Names("max_queue_size use_multiprocessing workers");
+const WORKERS: Names = Names::of("max_queue_size use_multiprocessing workers");
 
 /// The class that has lost a method, the method, and what to write for its call: `$0` is the object, and `$1` the
 /// first argument. Each row is exact for a layer with one input, and for a gradient that is scaled once.
@@ -77,7 +77,7 @@ pub fn renamed<'a>(script: &'a Script<'a>, at: TextRange, missing: &MissingApi) 
     let mut edits = vec![replace(&attribute.attr, name)];
     if member.kind() == SymbolKind::Function {
         let call = script.call_of(expression).filter(|call| !has_spread(call))?;
-        let old = OLD_PARAMETERS.iter().find(|(method, _)| *method == missing.name).map_or(Names("x"), |row| row.1);
+        let old = OLD_PARAMETERS.iter().find(|(method, _)| *method == missing.name).map_or(Names::of("x"), |row| row.1);
         (call.arguments.args.len() <= old.iter().count()).then_some(())?;
         // Only the first position means the same in both methods.
         for (value, name) in call.arguments.args.iter().zip(old.iter()).skip(1) {

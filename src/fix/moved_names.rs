@@ -13,7 +13,7 @@ use crate::keras::facts::{Access, MissingApi};
 use crate::version::Installed;
 
 /// The functions of the backend that give no tensor, and do on Keras 3 what they did.
-const READERS: Names = Names("batch_get_value count_params eval get_value int_shape");
+const READERS: Names = Names::of("batch_get_value count_params eval get_value int_shape");
 
 /// The new name of a class's member.
 pub fn renamed_member(missing: &MissingApi) -> Option<(&'static str, Symbol)> {

@@ -30,10 +30,12 @@ impl<'a, L: Library> Class<'a, L> {
     }
 
     /// A member that the project's own classes define.
+    #[inline]
     pub fn member(&'a self, name: &str) -> Option<Value<'a, L>> {
         self.own_lineage().find_map(|class| class.attributes.get_by_text(name))
     }
 
+    #[inline]
     pub fn defines(&'a self, name: &str) -> bool {
         self.member(name).is_some()
     }

@@ -38,6 +38,11 @@ impl Code {
         names.into_iter().map(|(name, _)| *name).collect()
     }
 
+    /// The globals that it reads, and that none of its statements binds.
+    pub fn unbound_names(&self) -> impl Iterator<Item = Word> {
+        self.globals.iter().filter(|(_, global)| !global.is_bound).map(|(name, _)| *name)
+    }
+
     pub(super) fn binds_global(&self, name: Word) -> bool {
         self.globals.get(&name).is_some_and(|global| global.is_bound)
     }

@@ -31,14 +31,19 @@ impl<'a, L: Library> Value<'a, L> {
     }
 
     /// Python's `==`, where it is known.
+    #[inline]
     pub fn equals(self, other: Self) -> Option<bool> {
-        self.equals_within(other, DEEPEST_COMPARISON)
+        match (self, other) {
+            (Self::Str(a), Self::Str(b)) => Some(a == b),
+            _ => self.equals_within(other, DEEPEST_COMPARISON),
+        }
     }
 
     fn equals_within(self, other: Self, depth: u32) -> Option<bool> {
         let (a, b) = (self.plain(), other.plain());
         match (a, b) {
             (Self::Str(a), Self::Str(b)) => Some(a == b),
+            (Self::Int(a), Self::Int(b)) => Some(a == b),
             (Self::Str(whole), Self::Text(ending)) | (Self::Text(ending), Self::Str(whole)) => {
                 (!whole.ends_with(ending)).then_some(false)
             }

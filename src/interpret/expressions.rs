@@ -66,25 +66,30 @@ impl<'a, L: Library> Machine<'a, L> {
             ExprKind::Int(int) => Value::Int(*int),
             ExprKind::Str(text) => Value::Str(text),
             ExprKind::None => Value::None,
-            _ => {
+            ExprKind::Bool(flag) => Value::Bool(*flag),
+            kind => {
                 self.depth += 1;
-                let value = self.eval_compound(expr);
+                let value = match kind {
+                    ExprKind::Call(call) => self.eval_call(expr, call, self.place(expr.range)),
+                    ExprKind::Attribute(owner, name) => self.eval_attribute(expr, owner, *name),
+                    _ => self.eval_compound(expr),
+                };
                 self.depth -= 1;
                 value
             }
         }
     }
 
+    fn eval_attribute(&mut self, expr: &'a Expr, owner: &'a Expr, name: Word) -> Value<'a, L> {
+        let owner = self.eval(owner);
+        self.attribute(owner, name, self.place(expr.range))
+    }
+
+    #[inline(never)]
     fn eval_compound(&mut self, expr: &'a Expr) -> Value<'a, L> {
         let at = self.place(expr.range);
         match &expr.kind {
-            ExprKind::Call(call) => self.eval_call(expr, call, at),
-            ExprKind::Attribute(owner, name) => {
-                let owner = self.eval(owner);
-                self.attribute(owner, *name, at)
-            }
             ExprKind::Ellipsis => Value::Ellipsis,
-            ExprKind::Bool(flag) => Value::Bool(*flag),
             ExprKind::Float(float) => Value::Float(*float),
             ExprKind::Format(parts) => self.eval_format(parts),
             ExprKind::Subscript(parts) => {
@@ -159,6 +164,23 @@ impl<'a, L: Library> Machine<'a, L> {
 
     #[inline]
     fn read(&mut self, name: Name, range: TextRange) -> Value<'a, L> {
+        if let Home::Local(slot) = self.env.scope.variables[name as usize].home
+            && let slot = &self.env.slots[slot as usize]
+            && !slot.holds_answer.get()
+        {
+            match slot.get() {
+                Value::Unbound | Value::Import(_) => {}
+                Value::Native(object) => {
+                    L::note_read(object);
+                    return slot.get();
+                }
+                _ => return slot.get(),
+            }
+        }
+        self.read_with_care(name, range)
+    }
+
+    fn read_with_care(&mut self, name: Name, range: TextRange) -> Value<'a, L> {
         let variable = self.env.scope.variables[name as usize];
         let value = match self.env.slot(variable.home).get() {
             Value::Unbound => return self.read_unbound(variable.name, variable.home, range),

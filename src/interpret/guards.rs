@@ -88,7 +88,6 @@ pub struct Guards {
     pub is_script: bool,
     /// The globals and attributes that hold an answer.
     names: WordSet,
-    locals: FxHashSet<Spot>,
     /// The arguments that pass one on.
     arguments: FxHashSet<TextRange>,
 }
@@ -113,7 +112,7 @@ impl Guards {
 
     pub fn note_bound<L: Library>(&mut self, argument: TextRange, parameter: &Slot<'_, L>) {
         if self.passes_answer(argument) {
-            self.locals.insert(Spot::of(parameter));
+            parameter.holds_answer.set(true);
         }
     }
 
@@ -218,14 +217,14 @@ impl<'a, L: Library> Machine<'a, L> {
         if matches!(variable.home, Home::Global(_)) || self.env.scope.is_class {
             self.guards.names.insert(variable.name);
         } else {
-            self.guards.locals.insert(Spot::of(self.variable(name)));
+            self.variable(name).holds_answer.set(true);
         }
     }
 
     pub(super) fn holds_answer(&self, name: Name) -> bool {
         match self.env.scope.variables[name as usize] {
             variable if matches!(variable.home, Home::Global(_)) => self.guards.names.contains(&variable.name),
-            _ => !self.guards.locals.is_empty() && self.guards.locals.contains(&Spot::of(self.variable(name))),
+            _ => self.variable(name).holds_answer.get(),
         }
     }
 

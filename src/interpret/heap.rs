@@ -8,7 +8,7 @@ use bumpalo::collections::Vec as BumpVec;
 use super::library::Library;
 use super::machine::Place;
 use super::value::{Collection, CollectionKind, Items, Value};
-use crate::source::Word;
+use crate::source::{Sketch, Word};
 
 /// A longer sequence is kept as a summary.
 pub const LONGEST_SEQUENCE: usize = 1024;
@@ -17,9 +17,38 @@ pub const LONGEST_SEQUENCE: usize = 1024;
 pub struct Slot<'a, L: Library> {
     value: Cell<Value<'a, L>>,
     born: u32,
+    /// Its place in the last [`Numbering`] that held it, cut short.
+    number: Cell<u16>,
+    /// Whether it is a local variable that has taken in the answer to a version check.
+    pub(super) holds_answer: Cell<bool>,
+}
+
+/// Numbers slots in the order in which they come, without hashing them. Only the latest numbering can be asked.
+pub struct Numbering<'a, L: Library>(pub Vec<&'a Slot<'a, L>>);
+
+impl<'a, L: Library> Numbering<'a, L> {
+    #[inline]
+    pub fn find(&self, slot: &Slot<'a, L>) -> Option<usize> {
+        let mut number = usize::from(slot.number.get());
+        while !std::ptr::eq(*self.0.get(number)?, slot) {
+            number += 1 << u16::BITS;
+        }
+        Some(number)
+    }
+
+    #[inline]
+    pub fn add(&mut self, slot: &'a Slot<'a, L>) -> usize {
+        slot.number.set(self.0.len() as u16);
+        self.0.push(slot);
+        self.0.len() - 1
+    }
 }
 
 impl<'a, L: Library> Slot<'a, L> {
+    fn new(value: Value<'a, L>, born: u32) -> Self {
+        Self { value: Cell::new(value), born, number: Cell::new(0), holds_answer: Cell::new(false) }
+    }
+
     pub fn get(&self) -> Value<'a, L> {
         self.value.get()
     }
@@ -37,6 +66,7 @@ impl<'a, L: Library> Slot<'a, L> {
 /// An object's attributes. One that is added in a branch is `Unbound` on the other paths.
 pub struct Attributes<'a, L: Library> {
     slots: RefCell<BumpVec<'a, (Word, &'a Slot<'a, L>)>>,
+    sketch: Cell<Sketch>,
     born: u32,
 }
 
@@ -50,7 +80,12 @@ impl<'a, L: Library> Attributes<'a, L> {
     }
 
     /// Quicker than interning the name first.
+    #[inline]
     pub fn get_by_text(&self, name: &str) -> Option<Value<'a, L>> {
+        self.sketch.get().may_hold(name).then(|| self.search(name))?
+    }
+
+    fn search(&self, name: &str) -> Option<Value<'a, L>> {
         let known = self.slots.borrow().iter().map(|(known, _)| *known).find(|known| known.as_str() == name)?;
         self.get(known)
     }
@@ -64,6 +99,7 @@ impl<'a, L: Library> Attributes<'a, L> {
     }
 
     pub(super) fn adopt(&self, name: Word, slot: &'a Slot<'a, L>) {
+        self.sketch.set(self.sketch.get().with(name.as_bytes()));
         self.slots.borrow_mut().push((name, slot));
     }
 }
@@ -97,6 +133,7 @@ impl<'a, L: Library> Heap<'a, L> {
     }
 
     /// The arena runs no destructors, so `T` must own no other memory.
+    #[inline]
     pub fn alloc<T>(&self, value: T) -> &'a T {
         self.arena.alloc(value)
     }
@@ -110,12 +147,12 @@ impl<'a, L: Library> Heap<'a, L> {
     }
 
     pub fn slot(&self, value: Value<'a, L>) -> Slot<'a, L> {
-        Slot { value: Cell::new(value), born: self.epoch }
+        Slot::new(value, self.epoch)
     }
 
     /// A slot that every path has, however late it is made.
     pub fn timeless_slot(&self, value: Value<'a, L>) -> Slot<'a, L> {
-        Slot { value: Cell::new(value), born: 0 }
+        Slot::new(value, 0)
     }
 
     pub(super) fn unbound_slots(&self, count: usize) -> &'a [Slot<'a, L>] {
@@ -123,7 +160,11 @@ impl<'a, L: Library> Heap<'a, L> {
     }
 
     pub fn attributes(&self) -> Attributes<'a, L> {
-        Attributes { slots: RefCell::new(BumpVec::new_in(self.arena)), born: self.epoch }
+        Attributes {
+            slots: RefCell::new(BumpVec::new_in(self.arena)),
+            sketch: Cell::new(Sketch::EMPTY),
+            born: self.epoch,
+        }
     }
 
     pub fn tuple(&self, items: &[Value<'a, L>]) -> Value<'a, L> {
@@ -174,7 +215,7 @@ impl<'a, L: Library> Heap<'a, L> {
 
     pub fn set_attribute(&mut self, attributes: &Attributes<'a, L>, name: Word, value: Value<'a, L>) {
         let slot = attributes.slot(name).unwrap_or_else(|| {
-            let slot = self.alloc(Slot { value: Cell::new(Value::Unbound), born: attributes.born });
+            let slot = self.alloc(Slot::new(Value::Unbound, attributes.born));
             attributes.adopt(name, slot);
             slot
         });

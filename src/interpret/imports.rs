@@ -15,10 +15,17 @@ use super::value::{Doubt, Env, Value};
 use crate::source::Word;
 
 /// Where a module of the project is on disk. A namespace package has only a folder; a plain module only a file.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ModulePath {
     pub file: Option<PathBuf>,
     pub folder: Option<PathBuf>,
+}
+
+impl std::hash::Hash for ModulePath {
+    /// Whole paths are slow to hash, and their last parts tell most of them apart.
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.folder.as_ref().or(self.file.as_ref()).and_then(|path| path.file_name()).hash(state);
+    }
 }
 
 /// The interpreter's view of the project.

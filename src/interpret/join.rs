@@ -1,10 +1,6 @@
 //! One value, and one heap, for several paths.
 
-use std::ptr;
-
-use rustc_hash::FxHashMap;
-
-use super::heap::{Path, Slot};
+use super::heap::{Numbering, Path};
 use super::library::Library;
 use super::machine::Machine;
 use super::value::{Doubt, Items, Value};
@@ -19,7 +15,12 @@ struct Effort {
 
 impl<'a, L: Library> Machine<'a, L> {
     /// `doubt` is that of the condition which chooses between the two.
+    #[inline]
     pub fn join(&mut self, a: Value<'a, L>, b: Value<'a, L>, doubt: Doubt) -> Value<'a, L> {
+        if matches!(a, Value::Unbound) {
+            self.spend(1);
+            return b;
+        }
         self.join_within(a, b, &mut Effort { doubt: doubt.max(Doubt::Free), left: 200 })
     }
 
@@ -135,31 +136,24 @@ impl<'a, L: Library> Machine<'a, L> {
 
     /// Writes the join of the paths over the state that they all started from. Returns whether anything got vaguer.
     pub(super) fn merge(&mut self, paths: &[Path<'a, L>], doubt: Doubt) -> bool {
-        let mut rows: Vec<(&'a Slot<'a, L>, usize)> = Vec::new();
-        let mut row_of = FxHashMap::default();
         let writes: usize = paths.iter().map(|path| path.writes.len()).sum();
-        let is_small = writes <= 24;
-        let mut values = Vec::with_capacity(if is_small { writes * paths.len() } else { 0 });
+        let (mut rows, mut values) = (Numbering(Vec::with_capacity(writes)), Vec::with_capacity(2 * writes));
+        self.spend(writes);
         for (column, path) in paths.iter().enumerate() {
-            self.spend(path.writes.len());
             for &(slot, value) in &path.writes {
-                let known = match is_small {
-                    true => rows.iter().find(|(known, _)| ptr::eq(*known, slot)).map_or(values.len(), |(_, row)| *row),
-                    false => *row_of.entry(ptr::from_ref(slot)).or_insert(values.len()),
-                };
-                if known == values.len() {
-                    rows.push((slot, known));
+                let row = rows.find(slot).unwrap_or_else(|| {
                     let start =
                         |path: &Path<'a, L>| if slot.is_older_than(path.end) { slot.get() } else { Value::Unbound };
                     values.extend(paths.iter().map(start));
-                }
-                values[known + column] = value;
+                    rows.add(slot)
+                });
+                values[row * paths.len() + column] = value;
             }
         }
         let mut changed = false;
-        for (slot, row) in rows {
-            let joined = values[row..row + paths.len()].iter().fold(Value::Unbound, |all, v| self.join(all, *v, doubt));
-            changed |= !matches!(slot.get(), Value::Unbound) && !alike(slot.get(), joined, 2);
+        for (slot, row) in rows.0.into_iter().zip(values.chunks(paths.len().max(1))) {
+            let joined = row.iter().fold(Value::Unbound, |all, v| self.join(all, *v, doubt));
+            changed = changed || !matches!(slot.get(), Value::Unbound) && !alike(slot.get(), joined, 2);
             self.heap.write(slot, joined);
         }
         changed

@@ -169,6 +169,12 @@ pub struct Instance<'a, L: Library> {
     pub(super) is_opaque: Cell<bool>,
 }
 
+impl<'a, L: Library> Collection<'a, L> {
+    fn items(&self) -> Items<'a, L> {
+        self.contents.get().items().filter(|_| !self.is_stale(0)).unwrap_or(Items::Many(Value::LOST))
+    }
+}
+
 impl<'a, L: Library> Function<'a, L> {
     pub fn place(&self) -> Place<'a> {
         Place { code: self.env.module.code, range: self.def.range }
@@ -200,7 +206,7 @@ impl<'a, L: Library> Value<'a, L> {
         matches!(self, Self::Unknown(_) | Self::Unbound)
     }
 
-    pub(super) fn is_scalar(self) -> bool {
+    pub fn is_scalar(self) -> bool {
         matches!(
             self,
             Self::Unknown(_)
@@ -284,7 +290,12 @@ impl<'a, L: Library> Value<'a, L> {
     }
 
     /// The truth of a constant or a container.
+    #[inline]
     pub fn flag(self) -> Option<bool> {
+        if let Self::Bool(flag) = self { Some(flag) } else { self.truth_of_other() }
+    }
+
+    fn truth_of_other(self) -> Option<bool> {
         match self.plain() {
             Self::None => Some(false),
             Self::Str(text) => Some(!text.is_empty()),
@@ -297,13 +308,12 @@ impl<'a, L: Library> Value<'a, L> {
     }
 
     /// The contents of a tuple or any collection.
+    #[inline]
     pub fn items(self) -> Option<Items<'a, L>> {
         match self.plain() {
             Self::Tuple(items) => Some(Items::Known(items)),
             Self::Many(item) => Some(Items::Many(*item)),
-            Self::Collection(collection) => {
-                collection.contents.get().items().filter(|_| !collection.is_stale(0)).or(Some(Items::Many(Self::LOST)))
-            }
+            Self::Collection(collection) => Some(collection.items()),
             _ => None,
         }
     }
@@ -369,11 +379,16 @@ impl<'a, L: Library> Value<'a, L> {
 
     /// Visits what is inside nested tuples, collections, dicts and alternatives, or else the value itself.
     /// Returns whether those were surely all the leaves.
+    #[inline]
     pub fn leaves(self, visit: &mut impl FnMut(Self)) -> bool {
+        if self.is_scalar() || matches!(self, Self::Native(_) | Self::Instance(_)) {
+            visit(self);
+            return true;
+        }
         self.leaves_within(visit, &mut 2000, 0)
     }
 
-    fn leaves_within(self, visit: &mut impl FnMut(Self), work: &mut u32, depth: u32) -> bool {
+    fn leaves_within(self, visit: &mut dyn FnMut(Self), work: &mut u32, depth: u32) -> bool {
         if *work == 0 || depth > 8 {
             return false;
         }

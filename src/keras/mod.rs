@@ -57,6 +57,35 @@ pub struct Analysis {
 }
 
 impl Analysis {
+    /// For a file that is not run.
+    pub fn of_nothing(version: Arc<KerasVersion>) -> Self {
+        let (exhausted, steps, values, glimpses, findings, other_uses) = Default::default();
+        let (written, survey, entries, top, is_in_package, guarded) = Default::default();
+        Self {
+            version,
+            exhausted,
+            steps,
+            values,
+            glimpses,
+            findings,
+            other_uses,
+            written,
+            survey,
+            entries,
+            top,
+            is_in_package,
+            guarded,
+        }
+    }
+
+    pub fn has_run(&self) -> bool {
+        self.top.is_some()
+    }
+
+    pub fn has_findings(&self) -> bool {
+        !self.findings.is_empty()
+    }
+
     fn errors(&self) -> impl Iterator<Item = &Fact> {
         self.findings.iter().map(|finding| &finding.fact).filter(|fact| {
             fact.is_proven && fact.kind.fails() && !matches!(fact.kind, facts::FactKind::LoadedElsewhere(_))

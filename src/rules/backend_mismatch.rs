@@ -16,10 +16,10 @@ pub static RULE: Rule =
     ]);
 
 /// The modules of JAX and PyTorch whose functions compute on tensors, and those of them that only look.
-const COMPUTING: Names = Names(
+const COMPUTING: Names = Names::of(
     "jax.image jax.lax jax.nn jax.numpy jax.numpy.fft jax.numpy.linalg torch torch.fft torch.linalg torch.nn.functional",
 );
-const ONLY_LOOK: Names = Names("is_storage is_tensor iterable ndim shape typename");
+const ONLY_LOOK: Names = Names::of("is_storage is_tensor iterable ndim shape typename");
 
 /// The tensor among the arguments that decides the kind of the result, if it surely is one.
 fn leader<'a>(m: &Machine<'a>, args: Args<'a>) -> Option<(&'a Tensor<'a>, Option<&'a Arg<'a, Keras>>)> {

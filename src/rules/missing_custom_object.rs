@@ -27,7 +27,7 @@ const CHECKS: &[On] = &[
 
 /// The activations of TensorFlow that Keras has under the same name, with the same defaults.
 const ACTIVATIONS: Names =
-    Names("elu gelu leaky_relu log_softmax relu relu6 selu sigmoid silu softmax softplus softsign swish tanh");
+    Names::of("elu gelu leaky_relu log_softmax relu relu6 selu sigmoid silu softmax softplus softsign swish tanh");
 
 fn word(fact: &Found) -> Option<Diagnostic> {
     let FactKind::MissingObject(MissingObject { part, offered, saved_at, is_defined }) = &fact.kind else {

@@ -18,10 +18,10 @@ const CHECKS: &[On] =
 
 /// What bytes and strings have, and no tensor.
 const TEXT_METHODS: Names =
-    Names("decode encode endswith lower lstrip replace rsplit rstrip split splitlines startswith strip upper");
+    Names::of("decode encode endswith lower lstrip replace rsplit rstrip split splitlines startswith strip upper");
 
 /// The functions whose first argument must be a string, bytes or a path.
-const TAKE_PATHS: Names = Names(
+const TAKE_PATHS: Names = Names::of(
     "open cv2.imread json.loads numpy.load os.path.basename os.path.dirname os.path.join os.path.split \
     os.path.splitext pathlib.Path",
 );

@@ -70,8 +70,8 @@ fn lazy_loss<'a>(m: &Machine<'a>, call: BoundCall<'a>) {
 }
 
 const OF_OLD_OPTIMIZERS: Names =
-    Names("_create_all_weights _get_hyper _initial_decay _serialize_hyperparameter _set_hyper");
-const OF_OLD_MODELS: Names = Names("_make_predict_function _make_test_function _make_train_function");
+    Names::of("_create_all_weights _get_hyper _initial_decay _serialize_hyperparameter _set_hyper");
+const OF_OLD_MODELS: Names = Names::of("_make_predict_function _make_test_function _make_train_function");
 
 type Mend = fn(&Found) -> Option<Fix>;
 

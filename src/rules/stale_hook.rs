@@ -8,9 +8,9 @@ pub static RULE: Rule = rule!("stale-hook").watches(&[On::Derived(check)]);
 
 /// A base class, the methods that it no longer calls, and the one that it calls in their place.
 const HOOKS: &[(&str, Names, &str)] = &[
-    ("metrics.Metric", Names("reset_states"), "reset_state"),
-    ("optimizers.Optimizer", Names("_create_slots"), "build"),
-    ("optimizers.Optimizer", Names("_resource_apply_dense _resource_apply_sparse get_updates"), "update_step"),
+    ("metrics.Metric", Names::of("reset_states"), "reset_state"),
+    ("optimizers.Optimizer", Names::of("_create_slots"), "build"),
+    ("optimizers.Optimizer", Names::of("_resource_apply_dense _resource_apply_sparse get_updates"), "update_step"),
 ];
 
 fn check<'a>(m: &Machine<'a>, Derived { instance, base }: Derived<'a>) {

@@ -72,18 +72,15 @@ fn check_strings<'a>(m: &Machine<'a>, call: BoundCall<'a>, is_run: bool) {
     if callee.package() == Package::TensorFlow {
         return;
     }
-    for (parameter, arg) in call.bound().filter(|(_, arg)| arg.value.number().is_none()) {
-        let mut texts = Vec::new();
-        strings(arg.value, if callee.id() == "Model.compile" { 2 } else { 0 }, &mut texts);
-        if texts.is_empty() {
-            continue;
-        }
-        let parameter = Some(parameter).filter(|name| callee.keyword(name) == api::Keyword::Taken);
+    let depth = if callee.id() == "Model.compile" { 2 } else { 0 };
+    for (parameter, arg) in call.bound().filter(|(_, arg)| depth > 0 || arg.value.str().is_some()) {
         // An optimizer may be given as a config, which is a dict of other strings.
-        let section = parameter
-            .and_then(|name| section(callee, name))
+        let section = section(callee, parameter)
+            .filter(|_| callee.keyword(parameter) == api::Keyword::Taken)
             .filter(|it| *it != "optimizers" || arg.value.str().is_some());
         if let Some(section) = section.filter(|_| arg.value.entry("class_name").is_none()) {
+            let mut texts = Vec::new();
+            strings(arg.value, depth, &mut texts);
             texts.into_iter().for_each(|text| check_string(m, callee, section, text, at.narrow(arg.range), is_run));
         }
     }
@@ -93,7 +90,7 @@ fn check_string<'a>(m: &Machine<'a>, callee: Symbol, section: &'static str, text
     let Some(known) = callee.identifiers(section) else { return };
     // `Custom>name` and the like go another way.
     let is_plain = !text.is_empty() && text.chars().all(|letter| letter.is_alphanumeric() || " _-".contains(letter));
-    if known.accepts(text) || !is_plain || is_run && !known.fails_late() {
+    if !is_plain || known.accepts(text) || is_run && !known.fails_late() {
         return;
     }
     let registry = m.library.custom_objects;
@@ -147,8 +144,9 @@ fn check_string<'a>(m: &Machine<'a>, callee: Symbol, section: &'static str, text
 
 /// The module that looks up the strings given for a parameter.
 fn section(callee: Symbol, parameter: &str) -> Option<&'static str> {
-    let (owner, method) = callee.id().rsplit_once('.')?;
-    Some(match (owner, method, parameter.rsplit('_').next()?) {
+    let method = callee.name();
+    let owner = callee.id().strip_suffix(method)?.strip_suffix('.')?;
+    Some(match (owner, method, parameter.rsplit(['_']).next()?) {
         ("Model", "compile", "loss") => "losses",
         ("Model", "compile", "metrics") => "metrics",
         ("Model", "compile", "optimizer") => "optimizers",

@@ -100,8 +100,9 @@ fn unloadable_operation<'a>(m: &Machine<'a>, model: &'a Layer<'a>) -> Option<(&'
 /// A layer has the same name, settings and call.
 const LIKE_LAYERS: &[&str] = &["ops.concatenate", "ops.softmax"];
 
-const UNLOADABLE_ACTIVATIONS: Names =
-    Names("elu exponential gelu hard_sigmoid leaky_relu log_softmax relu6 selu sigmoid silu softplus softsign tanh");
+const UNLOADABLE_ACTIVATIONS: Names = Names::of(
+    "elu exponential gelu hard_sigmoid leaky_relu log_softmax relu6 selu sigmoid silu softplus softsign tanh",
+);
 
 fn is_unloadable(operation: Operation) -> bool {
     match operation {

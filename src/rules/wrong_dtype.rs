@@ -15,7 +15,7 @@ const TAKE_INDICES: &[(&str, &str)] = &[
     ("one_hot", "indices"),
     ("sparse_softmax_cross_entropy_with_logits", "labels"),
 ];
-const TAKE_FLOATS: Names = Names("cos exp log rsqrt sin sqrt");
+const TAKE_FLOATS: Names = Names::of("cos exp log rsqrt sin sqrt");
 
 fn check<'a>(m: &Machine<'a>, Applied { call }: Applied<'a>) {
     let (function, is_step) = (call.callee, TAKE_FLOATS.has(call.callee.name()));

@@ -23,7 +23,7 @@ pub const KINDS: [&str; 3] = [QUICK_FIX, FIX_ALL, FIX_NOTEBOOK];
 
 /// Only what differs, so that the cursor and the marks around it stay where they are.
 fn least_edits(old: &str, new: &str) -> Vec<TextEdit> {
-    let (diff, index) = (TextDiff::from_lines(old, new), LineIndex::from_source_text(old));
+    let (diff, index) = (TextDiff::from_lines(old.as_bytes(), new.as_bytes()), LineIndex::from_source_text(old));
     let position = |offset: usize| {
         let place = index.source_location(TextSize::new(offset as u32), old, PositionEncoding::Utf16);
         Position::new(place.line.to_zero_indexed() as u32, place.character_offset.to_zero_indexed() as u32)
@@ -34,7 +34,7 @@ fn least_edits(old: &str, new: &str) -> Vec<TextEdit> {
         let (start, end, new) = (
             start_of(lines.start),
             start_of(lines.end),
-            new.filter_map(|line| diff.new_slice(line)).collect::<String>(),
+            new.filter_map(|line| diff.new_slice(line)).map(String::from_utf8_lossy).collect::<String>(),
         );
         let length = |same: (char, char)| (same.0 == same.1).then_some(same.0.len_utf8());
         // No position lies inside a line break.

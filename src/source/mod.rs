@@ -10,6 +10,7 @@ mod notebook;
 mod outline;
 mod python2;
 mod recovery;
+mod sketch;
 mod syntax;
 mod unpacking;
 mod word;
@@ -21,6 +22,7 @@ use ruff_source_file::{LineIndex, OneIndexed};
 use ruff_text_size::{TextLen, TextRange, TextSize};
 
 pub use limits::read_bounded;
+pub use sketch::Sketch;
 pub use syntax::{Syntax, SyntaxError, parse};
 pub use word::{Word, WordMap, WordSet};
 

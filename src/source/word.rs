@@ -2,6 +2,7 @@
 //!
 //! The `ustr` crate does the same, but clears 8 MB as it starts, which takes a third of a short run.
 
+use std::cell::Cell;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
@@ -25,7 +26,24 @@ static EMPTY: Entry = Entry { text: "", hash: 0 };
 /// Several, so that threads seldom wait.
 static SHELVES: [Mutex<FxHashMap<&str, Word>>; 64] = [const { Mutex::new(FxHashMap::with_hasher(FxBuildHasher)) }; 64];
 
+const RECENT_COUNT: usize = 2048;
+
+thread_local! {
+    /// The latest word for each hash, which is found without a lock.
+    static RECENT: [Cell<Option<Word>>; RECENT_COUNT] = const { [const { Cell::new(None) }; RECENT_COUNT] };
+}
+
 impl Word {
+    fn shelved(text: &str, hash: u64) -> Self {
+        // The map itself goes by the lowest and the highest bits.
+        let mut shelf = SHELVES[(hash >> 32) as usize % SHELVES.len()].lock().unwrap_or_else(PoisonError::into_inner);
+        shelf.get(text).copied().unwrap_or_else(|| {
+            let word = Self(Box::leak(Box::new(Entry { text: text.to_owned().leak(), hash })));
+            shelf.insert(word.as_str(), word);
+            word
+        })
+    }
+
     pub fn as_str(&self) -> &'static str {
         self.0.text
     }
@@ -37,11 +55,10 @@ impl From<&str> for Word {
             return Self::default();
         }
         let hash = FxBuildHasher.hash_one(text);
-        // The map itself goes by the lowest and the highest bits.
-        let mut shelf = SHELVES[(hash >> 32) as usize % SHELVES.len()].lock().unwrap_or_else(PoisonError::into_inner);
-        shelf.get(text).copied().unwrap_or_else(|| {
-            let word = Self(Box::leak(Box::new(Entry { text: text.to_owned().leak(), hash })));
-            shelf.insert(word.as_str(), word);
+        RECENT.with(|recent| {
+            let recent = &recent[hash as usize % RECENT_COUNT];
+            let word = recent.get().filter(|word| *word == text).unwrap_or_else(|| Self::shelved(text, hash));
+            recent.set(Some(word));
             word
         })
     }

@@ -1,6 +1,6 @@
 //! The keywords and the strings that a callable really accepts, whatever its signature says.
 
-use super::{Package, ParameterKind, Symbol, layout, resolve, store};
+use super::{Package, ParameterKind, Symbol, layout, resolve};
 use crate::version::Edition;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,8 +69,7 @@ impl Symbol {
     }
 
     fn policy(self) -> impl Iterator<Item = (&'static str, &'static str)> {
-        let words = store::text(self.address + layout::POLICY).split_ascii_whitespace();
-        words.map(|word| word.split_once('=').unwrap_or((word, "")))
+        self.form.policy().iter().copied()
     }
 }
 

@@ -8,8 +8,9 @@
 pub const ROOTS: u32 = 0;
 pub const IDS: u32 = 2;
 pub const SEPARATE_IDS: u32 = 4;
-#[allow(dead_code, reason = "only the writer needs it")]
-pub const HEADER_SIZE: u32 = 6;
+/// How many forms of symbols follow the header.
+pub const FORM_COUNT: u32 = 6;
+pub const HEADER_SIZE: u32 = 7;
 
 /// The fields of a symbol. `DETAIL` is the text of its parameters or its value; `BASES` holds symbols' addresses.
 pub const ID: u32 = 0;

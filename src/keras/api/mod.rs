@@ -2,6 +2,7 @@
 
 mod applications;
 mod arguments;
+mod forms;
 mod layout;
 mod paths;
 mod releases;
@@ -11,12 +12,14 @@ mod store;
 mod tests;
 
 use std::cell::RefCell;
-use std::sync::{Mutex, PoisonError};
+use std::hash::BuildHasher;
 use std::{fmt, iter};
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
+use crate::source::Word;
 use crate::version::{Backend, Behaviours, Edition, Flavor, Generation, Installed, of_keras};
+use forms::Form;
 
 pub use applications::{ApplicationRow, TABLE, row_of};
 pub use arguments::Keyword;
@@ -27,7 +30,7 @@ pub use spelling::nearest;
 /// A module, class, function or constant of Keras or TensorFlow.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Symbol {
-    address: u32,
+    form: &'static Form,
     /// The one whose table it is from.
     edition: Edition,
     installed: Installed,
@@ -110,8 +113,8 @@ pub fn all_symbols() -> impl Iterator<Item = Symbol> {
 
 fn from_header(installed: Installed, field: u32, name: &str, is_tensorflow: bool) -> Option<Symbol> {
     let edition = if is_tensorflow { installed.tensorflow } else { installed.keras };
-    let address = store::form(store::find(field, name, edition)?, edition);
-    Some(Symbol { address, edition, installed, in_tf_keras: false })
+    let form = Form::at(store::form(store::find(field, name, edition)?, edition));
+    Some(Symbol { form, edition, installed, in_tf_keras: false })
 }
 
 impl Behaviours for Symbol {
@@ -142,6 +145,21 @@ impl Lookup {
 impl Symbol {
     /// An attribute of a module, or of a class and its instances. Those that a class sets on `self` are unlisted.
     pub fn member(self, name: &str) -> Lookup {
+        const KEPT: usize = 1024;
+        thread_local! {
+            /// The latest answer for each hash. A search through all the base classes takes twenty times as long.
+            static RECENT: RefCell<Box<[Option<(Symbol, Word, Lookup)>]>> = RefCell::new(vec![None; KEPT].into());
+        }
+        let index = FxBuildHasher.hash_one((self.form, name)) as usize % KEPT;
+        let known = RECENT.with_borrow(|recent| recent[index].filter(|it| it.0 == self && it.1 == name));
+        known.map(|(.., lookup)| lookup).unwrap_or_else(|| {
+            let lookup = self.search(name);
+            RECENT.with_borrow_mut(|recent| recent[index] = Some((self, name.into(), lookup)));
+            lookup
+        })
+    }
+
+    fn search(self, name: &str) -> Lookup {
         let attribute = self.lineage().find_map(|owner| owner.link(layout::MEMBERS, name));
         // Any import, anywhere in the process, makes a submodule an attribute.
         self.follow(attribute.or_else(|| self.link(layout::SUBMODULES, name)), name)
@@ -160,7 +178,7 @@ impl Symbol {
 
     /// A name that a class overrides comes more than once.
     pub fn members(self) -> impl Iterator<Item = &'static str> {
-        self.lineage().flat_map(|owner| store::names(owner.address + layout::MEMBERS, owner.edition))
+        self.lineage().flat_map(|owner| store::names(owner.form.address + layout::MEMBERS, owner.edition))
     }
 
     pub fn kind(self) -> SymbolKind {
@@ -201,27 +219,17 @@ impl Symbol {
 
     /// One name for the object under every alias and on every generation: `layers.Conv2D`, `K.sum`, `tf.nn.relu`.
     pub fn id(self) -> &'static str {
-        store::text(self.address + layout::ID)
+        self.form.id
     }
 
     /// The last part of its id: `Conv2D`, `relu`.
     pub fn name(self) -> &'static str {
-        self.id().rsplit('.').next().unwrap_or_default()
+        self.form.name
     }
 
     /// Those of a function, a method or a class's constructor, without `self`.
     pub fn parameters(self) -> Option<impl Iterator<Item = Parameter>> {
-        type Parsed = FxHashMap<u32, Option<&'static [Parameter]>>;
-        /// Each is parsed once in a process, so the tables bound how much this can hold.
-        static PARSED: Mutex<Parsed> = Mutex::new(Parsed::with_hasher(FxBuildHasher));
-        thread_local! {
-            /// Each call of the library asks several times, and this needs no lock.
-            static KNOWN: RefCell<Parsed> = RefCell::default();
-        }
-        let parse = || self.parse_parameters().map(|all| &*all.collect::<Vec<_>>().leak());
-        let shared =
-            || *PARSED.lock().unwrap_or_else(PoisonError::into_inner).entry(self.address).or_insert_with(parse);
-        KNOWN.with_borrow_mut(|known| *known.entry(self.address).or_insert_with(shared)).map(|all| all.iter().copied())
+        self.form.parameters().map(|all| all.iter().copied())
     }
 
     /// The parameters that can be given by position.
@@ -230,32 +238,15 @@ impl Symbol {
         parameters.take_while(|parameter| parameter.kind == ParameterKind::Positional).map(|parameter| parameter.name)
     }
 
-    fn parse_parameters(self) -> Option<impl Iterator<Item = Parameter>> {
-        let words = self.detail().filter(|_| self.kind() != SymbolKind::Constant)?.split('\t');
-        let mut plain = ParameterKind::Positional;
-        Some(words.filter_map(move |word| {
-            let (starred, default) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let name = starred.trim_start_matches('*');
-            let kind = match starred.len() - name.len() {
-                0 => plain,
-                1 => {
-                    plain = ParameterKind::KeywordOnly;
-                    ParameterKind::Rest
-                }
-                _ => ParameterKind::RestKeywords,
-            };
-            (!name.is_empty()).then_some(Parameter { name, kind, default })
-        }))
-    }
-
     /// Whether it, or a base class, has this id.
+    #[inline]
     pub fn inherits(self, id: &str) -> bool {
-        self.lineage().any(|class| class.id() == id)
+        self.form.lineage.contains(&id)
     }
 
     /// The `repr` of a string, a number or `None`.
     pub fn constant(self) -> Option<&'static str> {
-        self.detail().filter(|_| self.kind() == SymbolKind::Constant)
+        (self.kind() == SymbolKind::Constant).then(|| self.form.detail())?
     }
 
     pub fn on_symbolic(self) -> OnSymbolic {
@@ -285,16 +276,19 @@ impl Symbol {
 
     /// Itself, then its base classes in the order that Python searches them.
     fn lineage(self) -> impl Iterator<Item = Symbol> {
-        let bases = store::span(self.address + layout::BASES).map(store::word);
-        iter::once(self.address)
-            .chain(bases.map(move |base| store::form(base, self.edition)))
-            .map(move |address| Self { address, ..self })
+        let bases = store::span(self.form.address + layout::BASES).map(store::word);
+        iter::once(self).chain(bases.map(move |base| self.beside(base)))
+    }
+
+    /// The symbol at an address, on the same edition.
+    fn beside(self, address: u32) -> Self {
+        Self { form: Form::at(store::form(address, self.edition)), ..self }
     }
 
     fn follow(self, target: Option<u32>, name: &str) -> Lookup {
         match target.map(|target| target & !layout::HIDDEN) {
             Some(layout::UNDESCRIBED) => Lookup::Unlisted,
-            Some(address) => self.leading_to(Self { address: store::form(address, self.edition), ..self }, name),
+            Some(address) => self.leading_to(self.beside(address), name),
             None if self.would_list(name) => Lookup::Missing,
             None => Lookup::Unlisted,
         }
@@ -315,7 +309,7 @@ impl Symbol {
     }
 
     fn link(self, field: u32, name: &str) -> Option<u32> {
-        store::find(self.address + field, name, self.edition)
+        store::find(self.form.address + field, name, self.edition)
     }
 
     fn symbolic_flags(self) -> u32 {
@@ -331,12 +325,8 @@ impl Symbol {
             }
     }
 
-    fn detail(self) -> Option<&'static str> {
-        (self.flags() & layout::HAS_DETAIL != 0).then(|| store::text(self.address + layout::DETAIL))
-    }
-
     fn flags(self) -> u32 {
-        store::word(self.address + layout::FLAGS)
+        self.form.flags
     }
 }
 

@@ -8,7 +8,7 @@ use crate::version::Edition;
 static WORDS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/api.words"));
 static TEXT: &str = include_str!(concat!(env!("OUT_DIR"), "/api.text"));
 
-pub fn word(address: u32) -> u32 {
+pub const fn word(address: u32) -> u32 {
     u32::from_le_bytes(WORDS.as_chunks().0[address as usize])
 }
 

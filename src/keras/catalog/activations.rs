@@ -5,13 +5,13 @@ use crate::keras::values::{Layer, Squash, Trait, Value};
 
 /// Names in lower case, without underscores.
 const SQUASHES: &[(Names, Squash)] = &[
-    (Names("linear"), Squash::Linear),
-    (Names("relu"), Squash::Relu),
-    (Names("tanh softsign"), Squash::Tanh),
-    (Names("sigmoid hardsigmoid"), Squash::Sigmoid),
-    (Names("softmax"), Squash::Softmax),
-    (Names("softplus exponential"), Squash::Positive),
-    (Names("elu gelu leakyrelu mish prelu selu silu swish"), Squash::Unbounded),
+    (Names::of("linear"), Squash::Linear),
+    (Names::of("relu"), Squash::Relu),
+    (Names::of("tanh softsign"), Squash::Tanh),
+    (Names::of("sigmoid hardsigmoid"), Squash::Sigmoid),
+    (Names::of("softmax"), Squash::Softmax),
+    (Names::of("softplus exponential"), Squash::Positive),
+    (Names::of("elu gelu leakyrelu mish prelu selu silu swish"), Squash::Unbounded),
 ];
 
 pub fn squash_named(name: &str) -> Option<Squash> {

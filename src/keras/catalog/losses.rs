@@ -13,10 +13,10 @@ pub enum LossKind {
 }
 
 /// Names in lower case, without underscores.
-const OTHER_ELEMENTWISE: Names = Names("poisson hinge squaredhinge kld kldivergence kullbackleiblerdivergence");
+const OTHER_ELEMENTWISE: Names = Names::of("poisson hinge squaredhinge kld kldivergence kullbackleiblerdivergence");
 
 /// Those that measure how far an amount is off.
-const DISTANCES: Names = Names(
+const DISTANCES: Names = Names::of(
     "mse meansquarederror mae meanabsoluteerror mape meanabsolutepercentageerror msle meansquaredlogarithmicerror \
     huber huberloss logcosh",
 );

@@ -18,18 +18,18 @@ pub enum Labels {
 
 /// Names in lower case, without underscores.
 const METRICS: &[(Names, Better, Labels)] = &[
-    (Names("acc accuracy binaryaccuracy categoricalaccuracy"), Better::Higher, Labels::Any),
-    (Names("sparsecategoricalaccuracy"), Better::Higher, Labels::ClassNumbers),
-    (Names("topkcategoricalaccuracy"), Better::Higher, Labels::OneHot),
-    (Names("sparsetopkcategoricalaccuracy cosinesimilarity r2score"), Better::Higher, Labels::Any),
-    (Names("auc precision recall precisionatrecall recallatprecision"), Better::Higher, Labels::LikeOutput),
-    (Names("sensitivityatspecificity specificityatsensitivity binaryiou"), Better::Higher, Labels::LikeOutput),
-    (Names("iou meaniou"), Better::Higher, Labels::LikeOutput),
-    (Names("f1score fbetascore"), Better::Higher, Labels::Matrix),
-    (Names("truepositives truenegatives falsepositives falsenegatives"), Better::Unknown, Labels::LikeOutput),
-    (Names("mse meansquarederror mae meanabsoluteerror rootmeansquarederror"), Better::Lower, Labels::Broadcast),
-    (Names("mape meanabsolutepercentageerror msle meansquaredlogarithmicerror"), Better::Lower, Labels::Broadcast),
-    (Names("binarycrossentropy categoricalcrossentropy sparsecategoricalcrossentropy"), Better::Lower, Labels::Any),
+    (Names::of("acc accuracy binaryaccuracy categoricalaccuracy"), Better::Higher, Labels::Any),
+    (Names::of("sparsecategoricalaccuracy"), Better::Higher, Labels::ClassNumbers),
+    (Names::of("topkcategoricalaccuracy"), Better::Higher, Labels::OneHot),
+    (Names::of("sparsetopkcategoricalaccuracy cosinesimilarity r2score"), Better::Higher, Labels::Any),
+    (Names::of("auc precision recall precisionatrecall recallatprecision"), Better::Higher, Labels::LikeOutput),
+    (Names::of("sensitivityatspecificity specificityatsensitivity binaryiou"), Better::Higher, Labels::LikeOutput),
+    (Names::of("iou meaniou"), Better::Higher, Labels::LikeOutput),
+    (Names::of("f1score fbetascore"), Better::Higher, Labels::Matrix),
+    (Names::of("truepositives truenegatives falsepositives falsenegatives"), Better::Unknown, Labels::LikeOutput),
+    (Names::of("mse meansquarederror mae meanabsoluteerror rootmeansquarederror"), Better::Lower, Labels::Broadcast),
+    (Names::of("mape meanabsolutepercentageerror msle meansquaredlogarithmicerror"), Better::Lower, Labels::Broadcast),
+    (Names::of("binarycrossentropy categoricalcrossentropy sparsecategoricalcrossentropy"), Better::Lower, Labels::Any),
 ];
 
 pub fn metric_row(name: &str) -> (Better, Labels) {

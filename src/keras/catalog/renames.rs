@@ -3,6 +3,7 @@
 use Renamed::*;
 
 use crate::keras::api::Symbol;
+use crate::source::Sketch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Renamed {
@@ -83,7 +84,14 @@ fn renames(kind: Renamed) -> impl Iterator<Item = (&'static str, &'static str)> 
 }
 
 pub fn successor(kind: Renamed, name: &str) -> Option<&'static str> {
-    RENAMES.iter().find(|(old, _, kinds)| *old == name && kinds.contains(&kind)).map(|(_, new, _)| *new)
+    const OLD_NAMES: Sketch = {
+        let (mut sketch, mut rest) = (Sketch::EMPTY, RENAMES);
+        while let [(old, ..), others @ ..] = rest {
+            (sketch, rest) = (sketch.with(old.as_bytes()), others);
+        }
+        sketch
+    };
+    OLD_NAMES.may_hold(name).then(|| renames(kind).find(|(old, _)| *old == name))?.map(|(_, new)| new)
 }
 
 /// The name that the callee has for a keyword of another generation.

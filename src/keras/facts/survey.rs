@@ -1,5 +1,6 @@
 //! What a fix must know of the code that is no fault: the rest of each model, and how many outputs it has.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use ruff_text_size::TextRange;
@@ -8,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::RawOp;
 
-type ByPlace<T> = FxHashMap<PathBuf, FxHashMap<TextRange, T>>;
+/// By the path's text, which hashes several times faster than its components.
+type ByPlace<T> = FxHashMap<OsString, FxHashMap<TextRange, T>>;
 
 #[derive(Clone, Default)]
 pub struct Survey {
@@ -38,16 +40,16 @@ impl Survey {
     }
 
     pub fn bare_operations(&self, file: &Path) -> impl Iterator<Item = (TextRange, &RawOp)> {
-        self.bare.get(file).into_iter().flatten().map(|(range, op)| (*range, op))
+        self.bare.get(file.as_os_str()).into_iter().flatten().map(|(range, op)| (*range, op))
     }
 
     /// `None` if it was not seen to get into a model.
     pub fn placement(&self, file: &Path, operation: TextRange) -> Option<&Placement> {
-        self.placements.get(file)?.get(&operation)
+        self.placements.get(file.as_os_str())?.get(&operation)
     }
 
     pub fn output_count(&self, file: &Path, compile: TextRange) -> Option<usize> {
-        *self.output_counts.get(file)?.get(&compile)?
+        *self.output_counts.get(file.as_os_str())?.get(&compile)?
     }
 }
 
@@ -68,7 +70,7 @@ impl Placement {
 }
 
 pub fn merge<T>(known: &mut ByPlace<T>, path: &Path, range: TextRange, new: T, join: impl Fn(&mut T, T)) {
-    let in_file = known.entry(path.to_owned()).or_default();
+    let in_file = known.entry(path.into()).or_default();
     match in_file.get_mut(&range) {
         Some(known) => join(known, new),
         None => drop(in_file.insert(range, new)),
@@ -77,7 +79,7 @@ pub fn merge<T>(known: &mut ByPlace<T>, path: &Path, range: TextRange, new: T, j
 
 fn merge_all<T>(known: &mut ByPlace<T>, more: ByPlace<T>, join: impl Fn(&mut T, T)) {
     for (path, in_file) in more {
-        in_file.into_iter().for_each(|(range, new)| merge(known, &path, range, new, &join));
+        in_file.into_iter().for_each(|(range, new)| merge(known, path.as_ref(), range, new, &join));
     }
 }
 

@@ -40,15 +40,21 @@ impl<'a> Machine<'a> {
     /// Returns whether a check has claimed anything.
     pub(super) fn tell(&mut self, event: impl Event<'a>) -> bool {
         event.show(self.library.watchers, self);
-        let claims = self.library.desk.claims.take();
-        let has_claims = !claims.is_empty();
-        for Claim { at, raises, basis, kind } in claims {
+        let has_claims = !self.library.desk.claims.get_mut().is_empty();
+        if has_claims {
+            self.carry_out_claims();
+        }
+        has_claims
+    }
+
+    #[cold]
+    fn carry_out_claims(&mut self) {
+        for Claim { at, raises, basis, kind } in self.library.desk.claims.take() {
             match raises {
                 Some((absence, exception)) => self.report_absence(absence, at, exception, basis, kind),
                 None => self.note(at, basis, kind),
             }
         }
-        has_claims
     }
 
     /// Claims that the code raises here, unless it catches the exception. An empty name is one of any type.

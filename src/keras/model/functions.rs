@@ -167,7 +167,8 @@ impl<'a> Machine<'a> {
     /// The library has been handed callbacks or data, and has run the user's code in them.
     pub fn note_driven(&mut self, args: Args<'a>) {
         let mut handed = Vec::new();
-        args.values().for_each(|value| _ = value.leaves(&mut |leaf| handed.push(leaf)));
+        let mut note = |leaf: Value<'a>| handed.extend((leaf.tensor().is_none() && !leaf.is_scalar()).then_some(leaf));
+        args.values().for_each(|value| _ = value.leaves(&mut note));
         for value in handed {
             match value {
                 Value::Native(Object::Made(made)) => made.call.args.values().for_each(|part| self.may_be_driven(part)),

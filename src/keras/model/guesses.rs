@@ -6,18 +6,23 @@ use crate::keras::catalog::Names;
 use crate::keras::values::{Args, BoundCall, Layer, Machine, Value};
 use crate::source::Word;
 
-const OF_MODELS: Names = Names(
+const OF_MODELS: Names = Names::of(
     "_make_predict_function evaluate_generator fit_generator get_input_at get_input_shape_at get_output_at \
      get_output_shape_at load_weights metrics_names predict_classes predict_generator reset_states save_weights \
      weighted_metrics",
 );
-const OF_OPTIMIZERS: Names = Names("_decayed_lr get_scaled_loss get_unscaled_gradients");
+const OF_OPTIMIZERS: Names = Names::of("_decayed_lr get_scaled_loss get_unscaled_gradients");
 /// Other libraries have these methods too, but not with these keywords.
-const SHARED: Names = Names("evaluate fit predict save");
-const OLD_KEYWORDS: Names = Names("max_queue_size save_format use_multiprocessing workers");
+const SHARED: Names = Names::of("evaluate fit predict save");
+const OLD_KEYWORDS: Names = Names::of("max_queue_size save_format use_multiprocessing workers");
 
 /// The starts of the names of other packages that make layers or models.
-const ON_KERAS: Names = Names("classification_models efficientnet tensorflow_ tf2 transformers");
+const ON_KERAS: Names = Names::of("classification_models efficientnet tensorflow_ tf2 transformers");
+
+/// Whether a package is Keras, or by its name is built on it.
+pub fn is_on_keras(package: &str) -> bool {
+    package.contains("keras") || ON_KERAS.begin(package)
+}
 
 impl<'a> Machine<'a> {
     pub(super) fn guessed_model(&mut self, at: Place<'a>) -> Option<Value<'a>> {
@@ -57,8 +62,7 @@ impl<'a> Machine<'a> {
 
     /// A package that is built on Keras may itself need a newer release, and its code is not read.
     pub fn note_package(&mut self, package: &str) {
-        let is_on_keras = package.contains("keras") || ON_KERAS.begin(package);
-        if self.library.version.is_migration && is_on_keras && package != "keras" {
+        if self.library.version.is_migration && is_on_keras(package) && package != "keras" {
             self.library.record.survey.packages.insert(package.to_owned());
         }
     }

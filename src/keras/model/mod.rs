@@ -1,6 +1,7 @@
 //! What Keras does. Only this module extends the interpreter's machine.
 
 mod checks;
+mod conventions;
 mod data;
 mod functions;
 mod glimpses;
@@ -26,8 +27,10 @@ mod training;
 mod usage;
 
 pub use checks::*;
+pub use conventions::is_conventional;
 pub use data::{literal_dtype, named_dtype};
 pub use glimpses::Glimpses;
+pub use guesses::is_on_keras;
 pub use layers::*;
 pub use models::*;
 pub use numbers::*;

@@ -10,7 +10,7 @@ use crate::source::Word;
 use crate::version::Behaviours;
 
 /// What a star import of NumPy or `math` binds, as far as it may hide a function of Keras or meet a tensor.
-const NUMPY_NAMES: Names = Names(
+const NUMPY_NAMES: Names = Names::of(
     "abs add amax amin arange argmax argmin array asarray average ceil clip concatenate cos divide dot exp \
     expand_dims eye floor hstack log matmul maximum mean minimum multiply ones ones_like pad power prod random \
     repeat reshape shape sign sin split sqrt square squeeze stack std subtract sum tanh tile transpose var vstack \
@@ -18,16 +18,6 @@ const NUMPY_NAMES: Names = Names(
 );
 const MATH_NAMES: &[&str] =
     &["ceil", "cos", "erf", "exp", "fabs", "floor", "log", "log2", "pi", "pow", "sin", "sqrt", "tanh"];
-
-/// Where a snippet's bare names, such as `Dense`, are looked for.
-const CONVENTIONAL_MODULES: &[&str] = &["layers", "models", "optimizers", "callbacks", "applications"];
-
-/// The bare names that a snippet takes from scikit-learn.
-const SCIKIT_LEARN: &[(&str, Names)] = &[
-    ("sklearn.metrics", Names("accuracy_score classification_report confusion_matrix")),
-    ("sklearn.model_selection", Names("KFold StratifiedKFold train_test_split")),
-    ("sklearn.preprocessing", Names("MinMaxScaler StandardScaler")),
-];
 
 /// `from tensorflow.lite import` finds an empty package, yet `import tensorflow.lite as lite` gives `tf.lite`.
 fn shadowed_by(package: Symbol) -> Option<Symbol> {
@@ -83,10 +73,10 @@ impl<'a> Machine<'a> {
         if name == "backend" {
             self.tell(MemberRead { object: Object::Api(owner), name: name.as_str(), at });
         }
-        let member = *self.library.members.entry((owner, name)).or_insert_with(|| match owner.member(&name) {
+        let member = match owner.member(&name) {
             Lookup::Missing => shadowed_by(owner).map_or(Lookup::Missing, |module| module.member(&name)),
             found => found,
-        });
+        };
         match (name.as_str(), owner.kind()) {
             ("__version__" | "VERSION", SymbolKind::Module) if !matches!(member, Lookup::Missing) => {
                 self.version_string(owner)
@@ -283,64 +273,10 @@ impl<'a> Machine<'a> {
         };
         Some(Value::External(self.concatenated(&[path, ".", &name])))
     }
-
-    /// What a name means in a snippet that never binds it.
-    pub fn conventional(&mut self, name: Word, at: Place<'a>) -> Option<Value<'a>> {
-        let keras = api::root(self.library.installed(), "keras")?;
-        let symbol = match name.as_str() {
-            "np" | "numpy" => return Some(Value::External("numpy")),
-            "pd" => return Some(Value::External("pandas")),
-            "hub" => return Some(Value::External("tensorflow_hub")),
-            name if let Some(module) = SCIKIT_LEARN.iter().find(|(_, names)| names.has(name)).map(|row| row.0) => {
-                return Some(Value::External(self.concatenated(&[module, ".", name])));
-            }
-            "cv2" | "math" | "os" => return Some(Value::External(name.as_str())),
-            "tf" | "tensorflow" => api::root(self.library.installed(), "tensorflow"),
-            "keras" => Some(keras),
-            "model" => return Some(Value::External(UNBOUND_MODEL)),
-            "sess" => return self.session(self.library.installed(), at),
-            // Keras 3 keeps the backend's functions only under `tf.keras`.
-            "K" => ["keras", "backend"]
-                .iter()
-                .try_fold(api::root(self.library.installed(), "tensorflow")?, |owner, part| owner.member(part).found())
-                .filter(|_| self.library.installed().keeps_backend_in_tf_keras())
-                .or(keras.member("backend").found()),
-            "ops" | "regularizers" | "initializers" | "activations" | "losses" => keras.member(&name).found(),
-            "to_categorical" => api::by_id(self.library.installed(), "utils.to_categorical"),
-            "ImageDataGenerator" => api::by_id(self.library.installed(), "preprocessing.image.ImageDataGenerator"),
-            "cifar10" | "cifar100" | "fashion_mnist" | "mnist" => {
-                keras.member("datasets").found()?.member(&name).found()
-            }
-            _ if CONVENTIONAL_MODULES.contains(&name.as_str()) => keras.member(&name).found(),
-            _ => CONVENTIONAL_MODULES
-                .iter()
-                .filter_map(|module| keras.member(module).found()?.member(&name).found())
-                .find(|symbol| symbol.kind() != SymbolKind::Module && !symbol.id().starts_with("K.")),
-        };
-        self.library.wiring.has_guessed_package |= symbol.is_some_and(|symbol| symbol.package() == api::Package::Keras);
-        symbol.map(|symbol| self.symbol_value(symbol))
-    }
-
-    /// A snippet's `model` may be of any library, unless it is called as only a Keras model is.
-    pub fn call_unbound_model(&mut self, path: &str, args: Args<'a>, at: Place<'a>) -> Option<Value<'a>> {
-        let method = path.strip_prefix(UNBOUND_MODEL)?.strip_prefix('.')?;
-        let is_named = |names: Names| args.keywords().any(|(name, _)| names.has(&name));
-        let is_of_keras = match method {
-            "compile" => is_named(Names("loss metrics optimizer")),
-            "fit" => is_named(Names("nb_epoch steps_per_epoch validation_data validation_split")),
-            _ => Names("evaluate_generator fit_generator predict_classes predict_generator").has(method),
-        };
-        let model = is_of_keras.then(|| self.guessed_model(at))??;
-        self.library.wiring.has_guessed_package = true;
-        Some(self.call_method(model, method, args, at))
-    }
 }
 
-/// No package can have this name.
-const UNBOUND_MODEL: &str = "<model>";
-
 /// Packages that are often imported beside Keras, and that register nothing with it.
-const BYSTANDERS: Names = Names(
+const BYSTANDERS: Names = Names::of(
     "PIL __future__ abc argparse collections copy csv cv2 dataclasses datetime functools glob h5py inspect io \
     itertools json keras logging math matplotlib numpy os pandas pathlib pickle random re scipy seaborn shutil six \
     skimage sklearn string sys tempfile tensorflow tf_keras time tqdm typing warnings yaml",

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BareSites, FirstUses, NumberState, Patches, RawSites, Record, Saving, ShapeState, Training, Wiring};
 use crate::interpret::{Class, Heap, Place};
-use crate::keras::api::{Lookup, Symbol};
+use crate::keras::api::Symbol;
 use crate::keras::facts::Watchers;
 use crate::keras::model::Desk;
 use crate::keras::values::{Keras, Layer, LayerClass, Node, Slot, Trace, Value};
@@ -38,8 +38,6 @@ pub struct State<'a> {
     pub own_classes: FxHashMap<(usize, TextRange), &'a Class<'a, Keras>>,
     /// Whether a fault may depend on `training`, so that each run must trace the layers again.
     pub depends_on_mode: Cell<bool>,
-    /// Lookups in the tables.
-    pub members: FxHashMap<(Symbol, Word), Lookup>,
 
     /// The loose variables that were stored on a layer, which then owns them.
     pub stored_variables: FxHashSet<u32>,
@@ -133,7 +131,6 @@ impl<'a> State<'a> {
             has_dynamic_layer: false,
             own_classes: FxHashMap::default(),
             depends_on_mode: Cell::new(false),
-            members: FxHashMap::default(),
 
             stored_variables: FxHashSet::default(),
             layer_classes: FxHashMap::default(),

@@ -85,23 +85,28 @@ impl<'a> Machine<'a> {
         }
         for name in contents.nodes.iter().filter_map(|node| node.layer.argument("name")?.str()) {
             let stem = name.rsplit_once('_').filter(|(_, number)| number.parse::<u32>().is_ok()).map(|(stem, _)| stem);
-            self.library.record.survey.given_names.insert(stem.unwrap_or(name).to_owned());
+            let (names, name) = (&mut self.library.record.survey.given_names, stem.unwrap_or(name));
+            if !names.contains(name) {
+                names.insert(name.to_owned());
+            }
         }
         let settled = settled_tensors(contents);
         let inner = self.tensors_of_nested_models(contents);
         let all = || contents.tensors.iter().chain(&inner);
-        let files: FxHashSet<_> = all()
-            .filter(|tensor| self.bare_operation_of(tensor).is_some())
-            .map(|it| &it.made_at.code.file.path)
-            .collect();
+        let bare = all().filter(|tensor| self.bare_operation_of(tensor).is_some());
+        let files: FxHashMap<_, _> = bare.map(|it| (it.made_at.key().0, &it.made_at.code.file.path)).collect();
+        let mut placed = FxHashSet::default();
         for (index, tensor) in all().enumerate().filter(|(_, tensor)| self.library.raw_sites.made(tensor)) {
             let path = &tensor.made_at.code.file.path;
             // Another file may wire the operation in ways that were not seen.
-            let is_settled = settled.contains(&tensor.id) && *path == at.code.file.path;
-            let placement = Placement {
-                affects_order: index < contents.tensors.len() && !is_settled,
-                partners: files.iter().copied().filter(|file| *file != path).cloned().collect(),
-            };
+            let (file, _) = tensor.made_at.key();
+            let is_settled = settled.contains(&tensor.id) && file == at.key().0;
+            let affects_order = index < contents.tensors.len() && !is_settled;
+            if !placed.insert((tensor.made_at.key(), affects_order)) {
+                continue;
+            }
+            let partners = files.iter().filter(|(other, _)| **other != file).map(|(_, path)| (*path).clone());
+            let placement = Placement { affects_order, partners: partners.collect() };
             let placements = &mut self.library.record.survey.placements;
             merge(placements, path, tensor.made_at.range, placement, Placement::absorb);
         }

@@ -7,6 +7,7 @@ use crate::version::Behaviours;
 
 /// The package of a layer's class or a model's, by its dotted name.
 fn package_of(path: &str) -> Option<&'static str> {
+    (path.starts_with("tensorflow_") || path.starts_with("transformers")).then_some(())?;
     let is_class = |name: &str| name.starts_with(char::is_uppercase);
     match path.split('.').collect::<Vec<_>>()[..] {
         ["tensorflow_hub", "KerasLayer"] => Some("TensorFlow Hub"),

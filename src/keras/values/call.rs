@@ -21,11 +21,17 @@ impl Signature for Symbol {
 /// One that the catalog writes out, where the tables have none or several: `x shape|newshape`.
 impl Signature for &'static str {
     fn bind<'a>(self, name: &str, args: Args<'a>) -> Option<&'a Arg<'a, Keras>> {
-        let mut parameters = self.split(' ').map(|spellings| spellings.split('|')).enumerate();
-        let Some((position, mut spellings)) = parameters.find(|(_, all)| all.clone().next() == Some(name)) else {
+        // On texts this short, a search for a byte is several times as quick as one for a character.
+        let spellings = |parameter: &'static [u8]| parameter.split(|byte| *byte == b'|');
+        let is_it = |parameter: &[u8]| {
+            parameter.strip_prefix(name.as_bytes()).is_some_and(|rest| matches!(rest.first(), None | Some(b'|')))
+        };
+        let mut parameters = self.as_bytes().split(|byte| *byte == b' ').enumerate();
+        let Some((position, parameter)) = parameters.find(|(_, parameter)| is_it(parameter)) else {
             return args.named(name);
         };
-        args.positional().get(position).or_else(|| spellings.find_map(|spelling| args.named(spelling)))
+        let named = |spelling| args.list.iter().find(|arg| arg.keyword.is_some_and(|it| it.as_bytes() == spelling));
+        args.positional().get(position).or_else(|| spellings(parameter).find_map(named))
     }
 }
 

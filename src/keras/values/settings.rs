@@ -99,7 +99,8 @@ impl<'a> Settings<'a> {
 
     /// The 2 of `Conv2D`.
     pub fn spatial_rank(&self) -> Option<usize> {
-        let digit = self.layer.kind().trim_end_matches("Transpose").strip_suffix('D')?.bytes().last()?;
+        let kind = self.layer.kind();
+        let digit = kind.strip_suffix("Transpose").unwrap_or(kind).strip_suffix('D')?.bytes().last()?;
         matches!(digit, b'1'..=b'3').then(|| usize::from(digit - b'0'))
     }
 

@@ -30,7 +30,8 @@ impl<'n, 'a> OpCall<'n, 'a> {
 
     /// `None` if the shapes of that module's functions are not known.
     pub fn of_library(row: &'static OpRow, call: BoundCall<'a>) -> Option<Self> {
-        let (module, name) = call.callee.id().rsplit_once('.')?;
+        let name = call.callee.name();
+        let module = call.callee.id().strip_suffix(name)?.strip_suffix('.')?;
         let dialect = match module {
             "tf" | "tf.math" | "tf.nn" | "tf.linalg" | "tf.image" | "tf.random" => Dialect::TensorFlow,
             "K" | "activations" => Dialect::Backend,
@@ -46,7 +47,8 @@ impl<'n, 'a> OpCall<'n, 'a> {
     }
 
     pub fn first(&self) -> Option<Value<'a>> {
-        self.call.read_as("x|x1|a|input|inputs|tensor|input_tensor|value|values|xs|images").get("x")
+        let by_name = || self.call.read_as("x|x1|a|input|inputs|tensor|input_tensor|value|values|xs|images").get("x");
+        self.call.args.at(0).or_else(by_name).filter(|value| !value.is_none())
     }
 
     pub fn second(&self) -> Option<Value<'a>> {

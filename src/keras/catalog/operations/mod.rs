@@ -164,7 +164,7 @@ pub fn has_side_effect(id: &str) -> bool {
 }
 
 pub fn result_dtype(row: &OpRow, call: BoundCall<'_>, operands: &[&Tensor<'_>]) -> Option<&'static str> {
-    const OTHER_DTYPES: Names = Names("arg is_ less greater equal not_equal logical count one_hot to_");
+    const OTHER_DTYPES: Names = Names::of("arg is_ less greater equal not_equal logical count one_hot to_");
     let (id, count, first) = (call.callee.id(), call.args.list.len(), operands.first().and_then(|first| first.dtype));
     match row.dtype {
         Dtype::Bool => Some("bool"),

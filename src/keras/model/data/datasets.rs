@@ -13,10 +13,10 @@ use crate::keras::values::{
 use crate::source::Word;
 use crate::version::PLAIN_TENSORFLOW;
 
-const KEEP_ALL: Names = Names("prefetch shuffle with_options");
-const DROP_SOME: Names = Names("filter shard skip");
-const GIVE_OTHER_ELEMENTS: Names = Names("apply enumerate flat_map interleave padded_batch window");
-const OTHER_METHODS: Names = Names("batch cache concatenate map repeat take unbatch");
+const KEEP_ALL: Names = Names::of("prefetch shuffle with_options");
+const DROP_SOME: Names = Names::of("filter shard skip");
+const GIVE_OTHER_ELEMENTS: Names = Names::of("apply enumerate flat_map interleave padded_batch window");
+const OTHER_METHODS: Names = Names::of("batch cache concatenate map repeat take unbatch");
 /// How deep the tuples and dicts of an element may lie.
 const DEEPEST: u32 = 3;
 

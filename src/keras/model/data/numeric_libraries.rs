@@ -8,14 +8,14 @@ use crate::keras::values::{Args, Certainty, Kind, Machine, Tensor, Value};
 use crate::version::Behaviours;
 
 /// NumPy's functions that take a tensor without converting it, on every version.
-const ONLY_LOOK: Names = Names(
+const ONLY_LOOK: Names = Names::of(
     "shape ndim size isscalar iterable result_type dtype can_cast iscomplexobj isrealobj real imag issubdtype \
     array_equal array_equiv vectorize frompyfunc finfo iinfo index_exp",
 );
 /// Those that call a method of the same name, which a symbolic tensor of Keras 3 has.
 const CALL_METHOD: &[&str] = &["squeeze"];
 /// Those that go through the methods of a JAX array.
-const DEFER_TO_JAX: Names = Names(
+const DEFER_TO_JAX: Names = Names::of(
     "all amax amin any argmax argmin argpartition argsort around choose clip compress cumprod cumsum flip max mean min moveaxis nonzero prod ptp repeat reshape rollaxis round searchsorted squeeze std sum swapaxes take transpose var",
 );
 /// Those that fail on TensorFlow 0.12 too, whose tensors NumPy otherwise takes as plain objects.

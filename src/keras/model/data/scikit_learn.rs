@@ -7,9 +7,9 @@ use crate::keras::values::{
     Args, Array, BoundCall, Content, Foreign, Machine, Meaning, Numbers, Order, Span, Value, sizes_of,
 };
 
-const OTHER_SCALERS: Names = Names("MaxAbsScaler MinMaxScaler Normalizer RobustScaler");
+const OTHER_SCALERS: Names = Names::of("MaxAbsScaler MinMaxScaler Normalizer RobustScaler");
 /// Those whose rounds hold out rows that other rounds train on.
-const FOLDERS: Names = Names(
+const FOLDERS: Names = Names::of(
     "GroupKFold KFold LeaveOneGroupOut LeaveOneOut RepeatedKFold RepeatedStratifiedKFold ShuffleSplit \
     StratifiedGroupKFold StratifiedKFold StratifiedShuffleSplit",
 );

@@ -9,11 +9,11 @@ use crate::keras::shape::{Size, Sizes};
 use crate::keras::values::{Args, Array, Content, Foreign, Machine, Meaning, Object, Span, Value, is_list};
 use crate::source::Word;
 
-const READERS: Names = Names("pandas.read_csv pandas.read_parquet pandas.read_table pandas.get_dummies");
+const READERS: Names = Names::of("pandas.read_csv pandas.read_parquet pandas.read_table pandas.get_dummies");
 /// Those that change what a reader returns.
-const READER_OPTIONS: Names = Names("chunksize iterator squeeze");
-const KEEP_COLUMNS: Names = Names("astype copy fillna head interpolate replace sample sort_values tail");
-const CHANGE_COLUMNS: Names = Names("drop dropna");
+const READER_OPTIONS: Names = Names::of("chunksize iterator squeeze");
+const KEEP_COLUMNS: Names = Names::of("astype copy fillna head interpolate replace sample sort_values tail");
+const CHANGE_COLUMNS: Names = Names::of("drop dropna");
 
 impl<'a> Machine<'a> {
     fn frame(&self, columns: Size) -> Value<'a> {

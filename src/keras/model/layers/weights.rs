@@ -10,7 +10,7 @@ use crate::keras::values::{
 use crate::version::Behaviours;
 
 const WEIGHT_LISTS: Names =
-    Names("non_trainable_variables non_trainable_weights trainable_variables trainable_weights variables weights");
+    Names::of("non_trainable_variables non_trainable_weights trainable_variables trainable_weights variables weights");
 
 /// Without eager execution, a variable is also the usual way to get a constant into a model.
 fn holds_table(by: Symbol, initial: Option<Value<'_>>) -> bool {

@@ -308,8 +308,12 @@ impl<'a> Machine<'a> {
     pub fn contents(&self, graph: &Graph<'a>) -> Contents<'a> {
         let (inputs, outputs) = (self.operands([graph.inputs]), self.operands([graph.outputs]));
         let mut contents = Contents { is_exact: inputs.is_complete && outputs.is_complete, ..Contents::default() };
-        let mut seen: FxHashSet<u32> = inputs.tensors.iter().map(|input| input.id).collect();
-        let mut seen_nodes = FxHashSet::default();
+        // Ids are given in turn, so they show about how large the graph is.
+        let ids = || inputs.tensors.iter().chain(outputs.tensors).map(|tensor| tensor.id);
+        let size = ids().max().zip(ids().min()).map_or(0, |(last, first)| (last - first) as usize / 4).min(4096);
+        let mut seen = FxHashSet::with_capacity_and_hasher(size, Default::default());
+        let mut seen_nodes = FxHashSet::with_capacity_and_hasher(size, Default::default());
+        seen.extend(inputs.tensors.iter().map(|input| input.id));
         contents.tensors.extend(inputs.tensors);
         contents.is_exact &= inputs.tensors.iter().all(|input| !matches!(input.source, Source::Either(_)));
         let mut waiting = outputs.tensors.to_vec();

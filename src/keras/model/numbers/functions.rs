@@ -8,18 +8,19 @@ use crate::keras::values::{
     Args, BoundCall, Head, Items, Machine, Meaning, Numbers, Order, Span, Squash, Value, held_sizes,
 };
 
-const COPIES: Names = Names("array asanyarray asarray ascontiguousarray astype cast constant convert_to_tensor copy");
-const MORE_COPIES: Names = Names("float16 float32 float64 identity img_to_array numpy stack stop_gradient tolist");
+const COPIES: Names =
+    Names::of("array asanyarray asarray ascontiguousarray astype cast constant convert_to_tensor copy");
+const MORE_COPIES: Names = Names::of("float16 float32 float64 identity img_to_array numpy stack stop_gradient tolist");
 /// They move the numbers within each row, or smooth them.
-const MOVES: Names = Names(
+const MOVES: Names = Names::of(
     "cvtColor expand_dims flatten flip_left_right flip_up_down random_crop random_flip_left_right \
     random_flip_up_down ravel reshape resize resize_with_pad smart_resize squeeze",
 );
 /// They give something else for each row.
-const BY_ROW: Names = Names("argmax argmin around rint round where");
-const JOINS: Names = Names("concat concatenate hstack vstack");
+const BY_ROW: Names = Names::of("argmax argmin around rint round where");
+const JOINS: Names = Names::of("concat concatenate hstack vstack");
 /// The methods of arrays that are followed on data of unknown shape.
-pub const DATA_METHODS: Names = Names("argmax astype copy flatten numpy ravel reshape round squeeze tolist");
+pub const DATA_METHODS: Names = Names::of("argmax astype copy flatten numpy ravel reshape round squeeze tolist");
 
 fn curve(name: &str) -> Option<fn(f64) -> f64> {
     Some(match name {

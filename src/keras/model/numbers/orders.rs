@@ -4,7 +4,7 @@ use crate::interpret::{CollectionKind, Place};
 use crate::keras::catalog::Names;
 use crate::keras::values::{Args, Items, Machine, Meaning, Numbers, Order, Shuffle, Value};
 
-const SEEDING: Names = Names("Random RandomState default_rng seed set_random_seed set_seed set_state setstate");
+const SEEDING: Names = Names::of("Random RandomState default_rng seed set_random_seed set_seed set_state setstate");
 const MOST_SHUFFLED: usize = 64;
 
 impl<'a> Machine<'a> {

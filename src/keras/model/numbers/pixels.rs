@@ -8,7 +8,7 @@ use crate::keras::values::{
 };
 
 /// The settings of an `ImageDataGenerator` that scale by the data.
-const FITTING: Names = Names(
+const FITTING: Names = Names::of(
     "featurewise_center featurewise_std_normalization samplewise_center samplewise_std_normalization zca_whitening",
 );
 

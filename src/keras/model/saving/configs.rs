@@ -10,7 +10,7 @@ use crate::source::Word;
 use crate::version::Behaviours;
 
 /// What the library's own `__init__` may accept, and its `get_config` may add, on any version.
-const BASE_KEYWORDS: Names = Names(
+const BASE_KEYWORDS: Names = Names::of(
     "activity_regularizer autocast batch_input_shape batch_size create_input_layer dtype dynamic implementation \
     input_dim input_dtype input_shape name trainable weights",
 );

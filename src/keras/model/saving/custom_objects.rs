@@ -35,10 +35,10 @@ fn add_keys<'a>(objects: Value<'a>, names: &mut Vec<&'a str>) -> Option<()> {
 
 /// The modules in which a loader finds a name by itself.
 const MODULES: Names =
-    Names("activations constraints initializers layers losses metrics objectives optimizers regularizers");
+    Names::of("activations constraints initializers layers losses metrics objectives optimizers regularizers");
 
 /// The metrics that `compile` knows and no module has.
-const ALIASES: Names = Names("acc accuracy ce crossentropy");
+const ALIASES: Names = Names::of("acc accuracy ce crossentropy");
 
 impl<'a> Machine<'a> {
     /// The name under which an object is saved, and its definition, unless the loader may know it anyway.

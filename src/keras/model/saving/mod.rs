@@ -18,7 +18,7 @@ use crate::keras::values::{Args, BoundCall, Keras, Layer, Machine, Made, Slot, V
 use crate::version::Behaviours;
 
 /// By the starts of their dotted names.
-const CHANGE_FILES: Names = Names(
+const CHANGE_FILES: Names = Names::of(
     "contextlib.chdir h5py.File os.chdir os.link os.rename os.replace os.symlink os.system shutil.copy shutil.move \
     shutil.unpack_archive subprocess. zipfile.",
 );

@@ -12,11 +12,11 @@ use crate::version::{Behaviours, Grounds};
 
 /// What NumPy's arrays and Theano's tensors have, and TensorFlow's lack.
 const ARRAY_MEMBERS: Names =
-    Names("argmax astype flatten item max mean min ravel reshape squeeze sum tolist transpose");
+    Names::of("argmax astype flatten item max mean min ravel reshape squeeze sum tolist transpose");
 
 /// What a weight had while it was a `tf.Variable`.
 const OF_TF_VARIABLES: Names =
-    Names("device get_shape initializer op read_value ref scatter_add scatter_nd_update scatter_update");
+    Names::of("device get_shape initializer op read_value ref scatter_add scatter_nd_update scatter_update");
 
 impl<'a> Machine<'a> {
     pub fn tensor_has(&self, tensor: &'a Tensor<'a>, name: &str) -> Option<bool> {

@@ -13,6 +13,8 @@ pub use raw_ops::*;
 
 use std::cell::Cell;
 
+use smallvec::SmallVec;
+
 use crate::interpret::{CollectionKind, Place};
 use crate::keras::api::Symbol;
 use crate::keras::shape::Size;
@@ -28,6 +30,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A tensor with no past, to be adjusted and then kept with `keep`.
+    #[inline]
     pub fn fresh(&mut self, kind: Kind, flavor: Flavor, shape: Shape<'a>, at: Place<'a>) -> Tensor<'a> {
         Tensor {
             id: self.library.next_id(),
@@ -50,6 +53,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    #[inline]
     pub fn keep(&mut self, tensor: Tensor<'a>) -> Value<'a> {
         self.spend(4);
         self.heap.alloc(tensor).value()
@@ -89,7 +93,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn operands(&self, values: impl IntoIterator<Item = Value<'a>>) -> Operands<'a> {
-        let mut tensors = bumpalo::collections::Vec::new_in(self.heap.arena);
+        let mut tensors = SmallVec::<[_; 4]>::new();
         let (mut is_complete, mut is_doubtful) = (true, false);
         for value in values {
             let before = tensors.len();
@@ -102,7 +106,7 @@ impl<'a> Machine<'a> {
                 && matches!(value, Value::Either(options, _) if options.iter().any(|o| o.is_of_unknown_kind()));
         }
         self.spend(tensors.len());
-        Operands { tensors: tensors.into_bump_slice(), is_complete, is_doubtful }
+        Operands { tensors: self.heap.slice(&tensors), is_complete, is_doubtful }
     }
 
     /// The same nesting of tuples, lists and dicts, with each leaf replaced.

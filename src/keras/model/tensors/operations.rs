@@ -8,8 +8,8 @@ use crate::keras::values::{
 };
 use crate::version::Behaviours;
 
-const KEEP_DTYPE: Names = Names("expand_dims flatten reduce_sum reshape squeeze");
-const COMBINING: Names = Names("add maximum minimum multiply squared_difference subtract");
+const KEEP_DTYPE: Names = Names::of("expand_dims flatten reduce_sum reshape squeeze");
+const COMBINING: Names = Names::of("add maximum minimum multiply squared_difference subtract");
 
 impl<'a> Machine<'a> {
     /// A function that computes on tensors.

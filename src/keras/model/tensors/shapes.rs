@@ -26,7 +26,8 @@ impl<'a> Machine<'a> {
                 None => return Outputs::Unknown,
             },
         };
-        Outputs::One(self.settled(result, function.id(), &operation.operands(), at))
+        let operands = if matches!(result, Err(Stop::Fault(_))) { operation.operands() } else { Default::default() };
+        Outputs::One(self.settled(result, function.id(), &operands, at))
     }
 
     fn settled(&mut self, result: Inferred, by: &'static str, operands: &[Value<'a>], at: Place<'a>) -> Shape<'a> {

@@ -14,7 +14,7 @@ use crate::version::Behaviours;
 /// A model with one of these of its own may log anything.
 const LOGGING_METHODS: &[&str] =
     &["compile", "compute_loss", "compute_metrics", "get_metrics_result", "metrics", "test_step", "train_step"];
-const RATE_CALLBACKS: Names = Names("LearningRateScheduler ReduceLROnPlateau TensorBoard");
+const RATE_CALLBACKS: Names = Names::of("LearningRateScheduler ReduceLROnPlateau TensorBoard");
 /// Standalone Keras logs these under their functions' names.
 const SHORT_NAMES: &[(&str, &str)] = &[
     ("accuracy", "acc"),
@@ -22,7 +22,7 @@ const SHORT_NAMES: &[(&str, &str)] = &[
     ("mape", "mean_absolute_percentage_error"),
     ("mse", "mean_squared_error"),
 ];
-const READ_ONLY_METHODS: Names = Names("copy get items keys values");
+const READ_ONLY_METHODS: Names = Names::of("copy get items keys values");
 
 fn score(name: &str, is_automatic: bool, better: Better) -> Score<'_> {
     Score { name, is_automatic, better }

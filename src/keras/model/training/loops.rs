@@ -7,9 +7,10 @@ use crate::keras::catalog::Names;
 use crate::keras::facts::{KeptAcrossFolds, StepTaped};
 use crate::keras::values::{Args, Foreign, Keras, Layer, Machine, Made, Meaning, Numbers, Slot, TraceKind, Value};
 
-const TRAINED: Names = Names("trainable_variables trainable_weights");
+const TRAINED: Names = Names::of("trainable_variables trainable_weights");
 /// Through these, the code may set a model's weights back.
-const RESETS: Names = Names("layers load_weights set_weights trainable_variables trainable_weights variables weights");
+const RESETS: Names =
+    Names::of("layers load_weights set_weights trainable_variables trainable_weights variables weights");
 
 pub struct Loops<'a> {
     tape: Option<&'a Made<'a>>,

@@ -15,7 +15,7 @@ use crate::source::Word;
 use crate::version::Behaviours;
 
 /// The methods that surely leave a model as unbuilt as it was.
-const NEVER_BUILD: Names = Names("count_params get_config save_weights summary to_json");
+const NEVER_BUILD: Names = Names::of("count_params get_config save_weights summary to_json");
 const MOST_OPTIMIZERS: usize = 16;
 
 pub struct Training<'a> {
