@@ -9,7 +9,7 @@ use super::guard::guarded;
 use super::modules::{Failure, Module, Modules};
 use super::versions::Choice;
 use super::{Checker, Inspect};
-use crate::interpret::Loader;
+use crate::interpret::{Loader, Reuse};
 use crate::keras::{Analysis, Keeping, analyse};
 use crate::project::folder_of;
 use crate::rules::WATCHERS;
@@ -38,7 +38,12 @@ impl Checker<'_> {
     pub(super) fn analyse(&self, path: &Path, modules: &Modules, loader: &dyn Loader, watched: &[PathBuf]) -> Analysed {
         let module = modules.get(path);
         let choice = self.choose_version(path, module.as_deref().ok());
-        let keeping = Keeping { values: self.inspect == Some(Inspect::Values), watched };
+        let reuse = match self.inspect {
+            Some(Inspect::Values | Inspect::NoReuse) => Reuse::Never,
+            Some(Inspect::FullReuse) => Reuse::Always,
+            Some(Inspect::Steps) | None => Reuse::WhereItPays,
+        };
+        let keeping = Keeping { values: self.inspect == Some(Inspect::Values), watched, reuse };
         let run = |module: Arc<Module>| guarded(|| confirmed(&module, loader, &choice.version, keeping));
         let analysis = module.and_then(|module| run(module).map_err(Failure::Panicked));
         (choice, analysis)

@@ -10,7 +10,7 @@ use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::Modules;
-use crate::interpret::{Loader, ModulePath};
+use crate::interpret::{Loader, ModulePath, is_builtin};
 use crate::keras::model::{is_conventional, is_on_keras};
 use crate::source::{SourceFile, Syntax};
 
@@ -64,7 +64,7 @@ impl Imports {
                 !matches!(kind_at(index.wrapping_sub(1)), Some(TokenKind::Dot | TokenKind::Def | TokenKind::Import))
                     && kind_at(index + 1) != Some(TokenKind::Equal)
             };
-            self.may_be_snippet |= is_read() && is_conventional(name) && !bound.contains(name);
+            self.may_be_snippet |= is_read() && means_keras(name) && !bound.contains(name);
         }
         // Then any string may be the name of a module.
         let strings = tokens.iter().filter(|token| imports_by_name && token.kind() == TokenKind::String);
@@ -75,6 +75,11 @@ impl Imports {
             }
         }
     }
+}
+
+/// If it is never bound. Old modules of Keras also have a `zip`, a `range` and a `__name__`.
+fn means_keras(name: &str) -> bool {
+    is_conventional(name) && !is_builtin(name) && !name.starts_with("__")
 }
 
 fn is_library(package: &str) -> bool {
@@ -114,8 +119,7 @@ impl Bearings {
 fn imported_files(path: &Path, modules: &Modules) -> Option<Vec<PathBuf>> {
     let Ok(module) = modules.get(path) else { return Some(Vec::new()) };
     let imports = &module.imports;
-    if imports.names_library() || imports.may_be_snippet && module.code().unbound_names().any(|it| is_conventional(&it))
-    {
+    if imports.names_library() || imports.may_be_snippet && module.code().unbound_names().any(|it| means_keras(&it)) {
         return None;
     }
     let mut files = Vec::new();

@@ -194,7 +194,7 @@ impl<'a> Group<'a> {
             let exhausted = analysis.exhausted.iter();
             notes.extend(exhausted.map(|at| format!("{shown}: the analysis budget ran out at {}", at.brief())));
         }
-        if self.checker.inspect == Some(Inspect::Steps) {
+        if self.checker.inspect.is_some_and(|inspect| inspect != Inspect::Values) {
             notes.push(format!("{shown}: {} steps", analysis.steps));
         }
         let line = |at: &Location| at.file.span(at.range).0.line;

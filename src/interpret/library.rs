@@ -17,7 +17,7 @@ pub enum Iteration {
     Other,
 }
 
-pub trait Library: Copy + 'static {
+pub trait Library: super::reuse::Reusable {
     type Object<'a>: Copy;
     /// What the library keeps while a file runs.
     type State<'a>;

@@ -39,13 +39,13 @@ pub static RULE: Rule = rule!("bad-argument").watches(CHECKS).words(word).explai
 
 const CHECKS: &[On] = &[On::Called(check_arguments), On::InputImplied(check_first_layer)];
 
+/// The calls whose written keywords and positions are known to fit.
 #[derive(Default)]
-struct Memory {
-    /// The calls whose written keywords and positions are known to fit.
-    fitting_calls: FxHashSet<(Symbol, (usize, TextRange), usize)>,
-    /// The calls of `tf.Variable` that have run in a `build` which the user's code called.
-    built_by_hand: FxHashSet<(usize, TextRange)>,
-}
+struct Fitting(FxHashSet<(Symbol, (usize, TextRange), usize)>);
+
+/// The calls of `tf.Variable` that have run in a `build` which the user's code called.
+#[derive(Default)]
+struct BuiltInOwnCall(FxHashSet<(usize, TextRange)>);
 
 fn word(fact: &Found) -> Option<Diagnostic> {
     let FactKind::BadArgument(bad) = &fact.kind else { return None };
@@ -155,12 +155,12 @@ fn check_arguments<'a>(m: &Machine<'a>, Called { call }: Called<'a>) {
     }
     let key = (callee, at.key(), args.list.len());
     let is_written = !args.is_open() && args.list.iter().all(|arg| !arg.range.is_empty());
-    let mut memory = m.library.desk.memory::<Memory>();
+    let mut memory = m.library.desk.cache::<Fitting>();
     let fits = || {
         args.keywords().all(|(name, _)| call.fate(&name) == Keyword::Taken) && position_problem(callee, args).is_none()
     };
-    if is_written && (memory.fitting_calls.contains(&key) || fits()) {
-        memory.fitting_calls.insert(key);
+    if is_written && (memory.0.contains(&key) || fits()) {
+        memory.0.insert(key);
         check_values(m, call);
     } else if !check_keywords(m, call) && !check_values(m, call) {
         check_positions(m, call);
@@ -184,7 +184,7 @@ fn check_first_layer<'a>(m: &Machine<'a>, InputImplied { layer }: InputImplied<'
 
 /// Keras 3 does not leave its scratch graph to build a layer that is first used in another's `call`.
 fn check_initial_value<'a>(m: &Machine<'a>, call: BoundCall<'a>) {
-    let (context, mut memory) = (m.library.context, m.library.desk.memory::<Memory>());
+    let (context, mut memory) = (m.library.context, m.library.desk.memory::<BuiltInOwnCall>());
     let is_scratch = |trace: &&Trace<'a>| {
         trace.kind == TraceKind::Call && trace.flavor.builds_in_scratch_graph() && !trace.is_eager && !trace.in_function
     };
@@ -194,7 +194,7 @@ fn check_initial_value<'a>(m: &Machine<'a>, call: BoundCall<'a>) {
     // Keras counts a layer as built once its owner has called `build` itself.
     let mut calls = m.frames.iter().filter_map(|frame| frame.call_site.call_form()?.name);
     if context.built_during.is_none() && calls.any(|name| name == "build") {
-        memory.built_by_hand.insert(call.at.key());
+        memory.0.insert(call.at.key());
     }
     let mut scopes = std::iter::successors(context.scopes, |scope| scope.outer);
     let is_lifted =
@@ -202,7 +202,7 @@ fn check_initial_value<'a>(m: &Machine<'a>, call: BoundCall<'a>) {
     if let Some(trace) = context.built_during.filter(is_scratch).filter(|_| !is_lifted && !context.is_assumed)
         && let Some(arg) = call.written("initial_value")
         && let Some(tensor) = arg.value.tensor().filter(|it| is_computed(it) && it.id > trace.id)
-        && !memory.built_by_hand.contains(&call.at.key())
+        && !memory.0.contains(&call.at.key())
     {
         let problem = ArgumentProblem::GraphValue { has_operands: tensor.parents().next().is_some() };
         m.refuse(call.at.narrow(arg.range), "ValueError", Basis::Values, bad_argument(call.callee, call.at, problem));

@@ -50,7 +50,7 @@ impl Backend {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Flavor {
     library: u8,
     release: (u8, u8),

@@ -460,7 +460,8 @@ impl Library for Keras {
         Some(if class.inherits("layers.Layer") {
             Object::Layer(m.new_layer(class, Some(instance), args, at))
         } else {
-            Object::Made(m.heap.alloc(Made { call: BoundCall::new(class, args, at), instance: Some(instance) }))
+            let call = BoundCall::new(class, args, at);
+            Object::Made(m.heap.alloc(Made { call, instance: Some(instance), born: m.heap.now() }))
         })
     }
 

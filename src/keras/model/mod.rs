@@ -13,6 +13,7 @@ mod names;
 mod numbers;
 mod patches;
 mod record;
+mod reuse;
 mod saving;
 mod shapes;
 mod slots;

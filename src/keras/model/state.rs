@@ -181,6 +181,10 @@ impl<'a> State<'a> {
         self.last_id
     }
 
+    pub fn skip_ids(&mut self, count: u32) {
+        self.last_id = self.last_id.saturating_add(count);
+    }
+
     pub fn last_id(&self) -> u32 {
         self.last_id
     }

@@ -31,6 +31,7 @@ pub struct Array<'a> {
     pub is_changed: Cell<bool>,
     /// Whether its shape was changed in place.
     pub is_resized: Cell<bool>,
+    pub born: crate::interpret::Birth,
 }
 
 /// What is known of an array beyond its shape.
@@ -63,6 +64,7 @@ impl<'a> Array<'a> {
             is_written,
             is_changed,
             is_resized,
+            born: Default::default(),
         }
     }
 

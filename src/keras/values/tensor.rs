@@ -72,7 +72,7 @@ pub enum Gradient<'a> {
 }
 
 /// How a tensor was made, where that matters beyond its source.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Making {
     Plain,
     /// `tensor != None`.
