@@ -70,7 +70,9 @@ impl Imports {
         let strings = tokens.iter().filter(|token| imports_by_name && token.kind() == TokenKind::String);
         for name in strings.map(|token| text(token.range()).trim_matches(['"', '\''])) {
             let rest = name.trim_start_matches('.');
-            if !rest.is_empty() && rest.chars().all(|it| it.is_alphanumeric() || it == '_' || it == '.') {
+            let is_dotted = !rest.is_empty() && rest.chars().all(|it| it.is_alphanumeric() || it == '_' || it == '.');
+            // Other words may start as the name of a package on Keras does.
+            if is_dotted && (!is_on_keras(rest) || rest.contains("keras")) {
                 self.dotted.push((name.len() - rest.len(), rest.to_owned()));
             }
         }

@@ -179,9 +179,10 @@ impl<'a, L: Library> Description<'_, 'a, L> {
     #[inline]
     pub fn value(&mut self, value: Value<'a, L>) {
         self.values += 1;
-        if let Value::Str(text) = value
+        if let Value::Str(text) | Value::Text(text) = value
             && may_be_name(text)
         {
+            self.write(matches!(value, Value::Str(_)));
             self.name(text);
         } else if !value.hash_if_fixed(&mut self.hasher) {
             self.has_failed |= self.values > MOST_VALUES || self.depth > DEEPEST;
@@ -285,7 +286,7 @@ impl<'a, L: Library> Machine<'a, L> {
             has_failed: false,
             is_spelt_out: false,
         };
-        it.write((self.heap.shared.digest, self.doubt, self.forks, self.muted > 0, self.speculating));
+        it.write((self.heap.shared.digest, self.doubt, self.muted > 0, self.speculating));
         it.write((self.sides.is_exploring, self.has_begun_building(), self.escaped.len(), self.guards.answer_count()));
         for catcher in &self.catchers {
             it.write(if let Catcher::Handlers(statement) = catcher { address(*statement) } else { 0 });

@@ -33,7 +33,6 @@ const LEAST_STEPS: i64 = 60;
 /// What a function may cost in summaries before one has to pay off, and the share of its steps that it may cost after.
 pub(super) const FIRST_CREDIT: i64 = 4000;
 const STEPS_A_CREDIT: i64 = 16;
-const STEPS_A_COPY: i64 = 3;
 const SUMMARIES_A_DESCRIPTION: usize = 8;
 
 /// When calls are summarised. The findings are the same in each case.
@@ -203,7 +202,7 @@ impl<'a, L: Library> Machine<'a, L> {
             Some((writes, copier.value(result?)?, copier.finish()?))
         };
         let copied = copy();
-        function.credit.update(|credit| credit - STEPS_A_COPY * copier.count());
+        function.credit.update(|credit| credit - copier.count());
         let (writes, result, joins) = copied?;
         self.joined_from.extend(joins);
         let now = parts.iter().map(|part| part.flags()).enumerate();

@@ -12,16 +12,16 @@ use crate::interpret::library::Library;
 use crate::interpret::machine::Machine;
 use crate::interpret::value::Value;
 
-/// Numbering is what makes names differ from call to call.
+/// A name that differs from call to call has a number, or is made of parts. So has whatever is made of it.
 #[inline]
 pub(super) fn may_be_name(text: &str) -> bool {
-    text.len() > 2 && text.bytes().any(|byte| byte.is_ascii_digit()) && text.is_ascii()
+    text.bytes().any(|byte| byte.is_ascii_digit() || byte == b'_' || byte == b'/')
 }
 
 /// What decides whether a name is allowed: its signs, and whether it starts with one.
 pub(super) fn signs_of(name: &str) -> (u128, bool) {
     let signs = name.bytes().filter(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
-    (signs.fold(0, |all, sign| all | 1 << sign), name.starts_with(|first: char| first.is_ascii_alphanumeric()))
+    (signs.fold(0, |all, sign| all | 1 << sign.min(127)), name.starts_with(|first: char| first.is_ascii_alphanumeric()))
 }
 
 type Address = (usize, usize);
@@ -131,6 +131,7 @@ impl<'a> Naming<'a> {
 
     /// The calls around a reused one depend on the names that it has read.
     pub fn read_again<L: Library>(&self, handed: &Handed<'a>, m: &Machine<'a, L>) {
+        handed.held.iter().for_each(|name| m.note_spelling_read(Value::Str(name)));
         for (name, number) in handed.strings.iter().filter(|_| !self.read.is_empty()) {
             if self.read.iter().any(|(read, _)| read == number) {
                 m.note_spelling_read(Value::Str(name));

@@ -59,14 +59,15 @@ impl<'a> Copier<'_, 'a, Keras> {
         let ([then, now], part) = (self.tallies.map(|tally| tally.last_origin), Part::Origin(it.origin));
         let origin = match it.origin {
             _ if matches!(it.order, Order::Shuffled(_) | Order::Passing(_)) => return None,
-            0 => return Some(it),
+            0 => 0,
             made if made > then => now.saturating_add(made - then),
             _ => match self.part((part.address(), interpret::Part::Native(part)), false, |_| None)? {
                 interpret::Part::Native(Part::Origin(handed)) => handed,
                 _ => return None,
             },
         };
-        Some(self.heap().alloc(Numbers { origin, ..*it }))
+        let forks = it.forks.wrapping_sub(self.tallies[0].forks).wrapping_add(self.tallies[1].forks);
+        Some(self.heap().alloc(Numbers { origin, forks, ..*it }))
     }
 
     fn id(&self, original: u32) -> u32 {

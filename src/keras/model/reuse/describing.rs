@@ -126,7 +126,8 @@ impl<'a> Description<'_, 'a, Keras> {
         self.write(numbers.is_some());
         let Some(it) = numbers else { return };
         self.write((discriminant(&it.meaning), discriminant(&it.gain), discriminant(&it.order), it.origin == 0));
-        self.write((it.span.map(|span| [span.low, span.high].map(f64::to_bits)), it.is_even, it.at.key(), it.forks));
+        self.write((it.span.map(|span| [span.low, span.high].map(f64::to_bits)), it.is_even, it.at.key()));
+        self.write(it.forks.wrapping_sub(self.machine.forks));
         self.meets_own(Part::Origin(it.origin));
         std::iter::successors(it.head(), |head| head.inner).for_each(|head| self.head(head));
         if let Gain::Times(factor) = it.gain {

@@ -66,6 +66,7 @@ impl Part<'_> {
 pub struct Tally {
     last_id: u32,
     last_origin: u32,
+    forks: u32,
     layers_made: u64,
 }
 
@@ -124,8 +125,13 @@ impl Reusable for Keras {
     }
 
     fn tally(m: &Machine<'_>) -> Tally {
-        let state = &m.library;
-        Tally { last_id: state.last_id(), last_origin: state.numbers.last_origin.get(), layers_made: state.layers_made }
+        let (state, forks) = (&m.library, m.forks);
+        Tally {
+            last_id: state.last_id(),
+            last_origin: state.numbers.last_origin.get(),
+            forks,
+            layers_made: state.layers_made,
+        }
     }
 
     fn count_again(m: &mut Machine<'_>, [before, after]: [Tally; 2]) {
