@@ -43,7 +43,8 @@ class Editor:
 
     def position(self, uri: str) -> Json:
         lines = self.texts.get(uri, "").split("\n")
-        line = self.draw.randrange(len(lines))
+        # Hovers are of the names that are assigned.
+        line = self.draw.choices(range(len(lines)), [5 if " = " in it else 1 for it in lines])[0]
         place = {"line": line, "character": self.draw.choice([0, self.draw.randint(0, len(lines[line]) + 1)])}
         return {key: self.draw.choice(ODD_PLACES) if chance(self.draw, 0.1) else at for key, at in place.items()}
 

@@ -31,6 +31,8 @@ def scribble(draw: Random, text: str, scraps: list[str]) -> str:
         if edge := re.compile(draw.choice(["", r"\b", "(?m)^", "(?m)$"])).search(text, at):
             at = edge.start()
         typed = "".join(draw.choice(draw.choice([scraps, scraps, LETTERS])) for _ in range(draw.randint(0, 3)))
+        # A long run shows deep recursion, and work that grows faster than the text.
+        typed *= 3000 if chance(draw, 0.005) else 1
         text = text[:at] + typed + text[at + draw.choice([0, 0, 0, 1, 5, 500]) :]
     return text
 

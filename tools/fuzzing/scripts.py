@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from random import Random
 
 from . import flags
@@ -24,7 +25,8 @@ WRAPPERS = ["[%s]", "(%s)[::-1]", "(%s if c() else None)", "-(%s)", "(%s)[9]"]
 def expressions(text: str) -> list[tuple[ast.expr, slice]]:
     """Each with its place in the text's UTF-8."""
     try:
-        nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.expr)]
+        with warnings.catch_warnings(action="ignore"):
+            nodes = [node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.expr)]
     except (SyntaxError, ValueError, RecursionError):
         return []
     starts = [0, 0, *(line.end() for line in re.finditer(rb"\r\n?|\n", text.encode()))]

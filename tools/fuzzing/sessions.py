@@ -18,7 +18,7 @@ class Session:
     def __init__(self, server: subprocess.Popen[bytes], folder: Path) -> None:
         self.connection, self.root = Connection(server), folder.as_uri()
         self.heard: list[dict[str, Any]] = []
-        self.unanswered: Counter[int | str] = Counter()
+        self.unanswered: Counter[object] = Counter()
         self.is_shut_down, self.pauses = False, 0
 
     def send(self, sent: Any) -> None:
@@ -31,7 +31,7 @@ class Session:
     def receive(self) -> dict[str, Any]:
         self.heard.append(received := self.connection.read())
         if "method" not in received:
-            self.unanswered -= Counter([received["id"]])
+            self.unanswered -= Counter([received.get("id")])
         elif "a bug of its own" in str(received.get("params")):
             # The work that is waited for may be what has panicked.
             raise EOFError

@@ -47,13 +47,18 @@ KEYWORDS = {
 }
 
 
+def numbered(draw: Random, form: str) -> str:
+    """From a few numbers, so that two are often equal."""
+    return swap_matches(draw, form, "#", draw.choices(NUMBERS, k=draw.randint(1, 4)), 1)
+
+
 def with_odd_arguments(draw: Random, text: str) -> str:
     found = scripts.expressions(text)
     calls = [node for node, _ in found if isinstance(node, ast.Call)]
     if chance(draw, 0.6):
         calls = [call for call in calls if getattr(call.func, "attr", "") in ("fit", "evaluate", "predict", "compile")]
     arguments = {part for call in calls for part in [*call.args, *(keyword.value for keyword in call.keywords)]}
-    forms = [swap_matches(draw, form, "#", NUMBERS, 1) for form in draw.choices(FORMS, k=5)]
+    forms = [numbered(draw, form) for form in draw.choices(FORMS, k=5)]
     return scripts.rewrite(draw, text, [place for node, place in found if node in arguments], forms)
 
 
@@ -62,7 +67,7 @@ def with_more_keywords(draw: Random, text: str) -> str:
 
     def added(call: re.Match[str], keyword: str) -> str:
         value = draw.choice(["#", draw.choice(FORMS).replace("%s", "np.ones((#,#))")])
-        return call[0] if keyword in call[0] else f"{call[0]}, {keyword}={swap_matches(draw, value, '#', NUMBERS, 1)}"
+        return call[0] if keyword in call[0] else f"{call[0]}, {keyword}={numbered(draw, value)}"
 
     for functions, keywords in KEYWORDS.items():
         calls = rf"(?m)\b({functions})\([^#\n]+(?=\)( *#.*)?$)"

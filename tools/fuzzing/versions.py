@@ -12,6 +12,7 @@ from .mutations import FIXTURES, chance, reshape, saved, scribble, splice_lines,
 EVIDENCE = {
     "requirements.txt": "tensorflow[and-cuda]>=2.4,<2.16 ; os_name == 'nt'\nkeras~=2.2.4\n-r requirements.txt\n",
     "environment.yml": "dependencies:\n  - python=3.7\n  - conda-forge::keras=2.2.4=0\n  - pip:\n    - tensorflow<2\n",
+    "conda.yaml": "dependencies: [&a [keras=2.2.4],&b [*a,*a]]\n",
     "uv.lock": "[[package]]\nname = 'keras'\nversion = '3.4.0'\n[[package]]\nname = 'tensorflow'\nversion = '2.16.1'\n",
     "Pipfile": "[packages]\ntensorflow = {version = '^2.10'}\n[requires]\npython_version = '3.8'\n",
     "Pipfile.lock": '{"default": {"keras": {"version": "==1.2.2"}}}',
