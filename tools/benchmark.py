@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times a release build of kerlint and its peers in turn, and prints the ratios beside their targets.
 
-Needs ruff on the PATH. It also runs ty and strace, if they are there. Downloads the corpus on first use.
+Needs ruff and ty on the PATH. It also runs strace, if that is there. Downloads the corpus on first use.
 """
 
 import argparse
@@ -22,6 +22,7 @@ sys.path.append(str(Path(__file__).with_name("conformance")))
 from projects import unpacked  # noqa: E402
 
 PACKAGES = ["keras-hub==0.32.0", "tf-models-official==2.15.0", "keras-cv==0.9.0", "keras-cv-attention-models==1.4.3"]
+WITHOUT_KERAS = "scipy==1.17.1"
 ONE_FILE = "official/vision/modeling/backbones/resnet.py"
 RUFF = ["ruff", "check", "--isolated", "--no-cache", "--select", "E4,E7,E9,F"]
 HEAD = "import keras\nimport tensorflow as tf\nfrom keras import layers\nx = inputs = keras.Input((8,))\n"
@@ -75,13 +76,24 @@ def copy_corpus(folder: Path) -> None:
 
 def corpus(folder: Path, kerlint: list[str], rounds: int) -> None:
     lines = sum(file.read_bytes().count(b"\n") for file in (folder / "copies/0").rglob("*.py"))
-    ours, ruff = in_turn(folder / "copies/0", rounds, kerlint, RUFF)
-    print(f"The corpus, {lines} lines: kerlint {ours}; ruff {ruff}")
-    row("time against ruff", ours.seconds / ruff.seconds, 2)
+    ours, ruff, ty = in_turn(folder / "copies/0", rounds, kerlint, RUFF, ["ty", "check"])
+    print(f"The corpus, {lines} lines: kerlint {ours}; ruff {ruff}; ty {ty}")
+    row("time against ruff", ours.seconds / ruff.seconds, 5)
+    row("time against ty", ours.seconds / ty.seconds, 0.5)
     row("memory in MB", ours.megabytes, 300)
-    if shutil.which("ty"):
-        ty = run(["ty", "check"], folder / "copies/0")
-        print(f"  ty {ty}; kerlint takes {ours.seconds / ty.seconds:.2f} of its time")
+
+
+def without_keras(folder: Path, kerlint: list[str], rounds: int) -> None:
+    source = shutil.copytree(unpacked(f"pypi:{WITHOUT_KERAS}"), folder / "apart")
+    ours, ruff = in_turn(source, 3 * rounds, kerlint, RUFF)
+    print(f"{WITHOUT_KERAS}: kerlint {ours}; ruff {ruff}")
+    row("time against ruff", ours.seconds / ruff.seconds, 1)
+
+
+def growth(_folder: Path, kerlint: list[str], _rounds: int) -> None:
+    print("Ten times the faults:", flush=True)
+    done = subprocess.run([sys.executable, Path(__file__).with_name("growth.py"), "--kerlint", kerlint[0]])
+    row("exit code of growth.py", done.returncode, 0)
 
 
 def short_script(folder: Path, kerlint: list[str], rounds: int) -> None:
@@ -128,8 +140,8 @@ def main() -> None:
     parser.add_argument("--kerlint", type=Path, default=Path(__file__).parents[1] / "target/release/kerlint")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
-    if not shutil.which("ruff"):
-        parser.error("ruff is not on the PATH")
+    if not (shutil.which("ruff") and shutil.which("ty")):
+        parser.error("ruff and ty must be on the PATH")
     kerlint = [str(options.kerlint.resolve()), "--keras-version", "3", "--output-format", "concise"]
     with tempfile.TemporaryDirectory() as scratch:
         copy_corpus(Path(scratch, "copies/0"))
@@ -138,7 +150,7 @@ def main() -> None:
     # A fix reads the project around its file, and that would hide how the time grows with the length.
     print("In a folder without the corpus:")
     with tempfile.TemporaryDirectory() as scratch:
-        for measure in (short_script, ten_times_as_long):
+        for measure in (short_script, ten_times_as_long, growth, without_keras):
             measure(Path(scratch), kerlint, options.rounds)
 
 

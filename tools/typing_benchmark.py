@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmark import ONE_FILE, PACKAGES, row, run, unpacked
+from lsp import Connection, message
 
 # What is typed goes before this line of the model's constructor.
 ANCHOR = "    x = self._stem(inputs)\n"
@@ -32,6 +33,7 @@ class Editor:
 
     def __init__(self, kerlint: list[str], folder: Path) -> None:
         self.server = subprocess.Popen([*kerlint, "--lsp"], cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.connection = Connection(self.server)
         self.process = Path(f"/proc/{self.server.pid}")
         self.uri, self.version, self.requests = (folder / ONE_FILE).as_uri(), 0, 0
         before, anchor, after = (folder / ONE_FILE).read_text().partition(ANCHOR)
@@ -43,21 +45,16 @@ class Editor:
         self.diagnostics()
 
     def send(self, method: str, params: object, **rest: int) -> None:
-        assert self.server.stdin
-        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **rest}).encode()
-        self.server.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-        self.server.stdin.flush()
+        self.connection.write(json.dumps(message(method, params, **rest)).encode())
 
     def receive(self) -> dict[str, Any]:
-        assert self.server.stdout
-        header = self.server.stdout.readline()
-        if not header:
+        try:
+            heard = self.connection.read()
+        except EOFError:
             raise SystemExit(f"the server exited with {self.server.wait()}")
-        self.server.stdout.readline()
-        message = json.loads(self.server.stdout.read(int(header.split(b":")[1])))
-        if "error" in message or message.get("method") == "window/showMessage":
-            raise SystemExit(f"the server complained: {message}")
-        return message
+        if "error" in heard or heard.get("method") == "window/showMessage":
+            raise SystemExit(f"the server complained: {heard}")
+        return heard
 
     def ask(self, method: str, params: object) -> None:
         self.requests += 1

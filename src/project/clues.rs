@@ -83,13 +83,15 @@ pub fn mentions<'t>(text: &'t str, package: &'t str) -> impl Iterator<Item = Men
         &["-gpu", "_gpu", "-cpu", "_cpu", "gpu", "-version", "version", "ver.", "release", ".__version__", "v"];
     const LATER: &[&str] =
         &["+", "%2b", "or later", "or higher", "or above", "or newer", "or greater", "and above", "and later"];
+    const LONGEST_LINK: usize = 300;
     let is_mark = |c: char| " \t:：=~(*`_|[]'\"\\-".contains(c);
     text.match_indices(package).filter_map(move |(start, _)| {
         let is_word = !text[..start].ends_with(|c: char| c.is_alphanumeric() || "-_./".contains(c))
             || text[..start].ends_with("/badge/");
         let mut rest = &text[start + package.len()..];
         // The target of a link stands between the name and the number.
-        rest = rest.strip_prefix("](").and_then(|link| link.split_once(')')).map_or(rest, |(_, after)| after);
+        let end_of = |link: &str| link.bytes().take(LONGEST_LINK).position(|byte| byte == b')');
+        rest = rest.strip_prefix("](").and_then(|link| Some(&link[end_of(link)? + 1..])).unwrap_or(rest);
         for filler in FILLERS {
             rest = rest.strip_prefix(filler).or(rest.trim_start_matches(is_mark).strip_prefix(filler)).unwrap_or(rest);
         }

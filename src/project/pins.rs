@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_keyword, walk_stmt};
 use ruff_python_ast::{Expr, Keyword, Stmt};
 use toml::Value;
-use yaml_rust2::YamlLoader;
+use yaml_rust2::parser::Parser;
+use yaml_rust2::{Event, YamlLoader};
 
 use super::requirements::{Pins, Requirements};
 use super::specifiers::Dialect;
@@ -264,9 +265,23 @@ fn setup_py(path: &Path, found: &mut Requirements) -> Option<()> {
     Some(())
 }
 
+/// Aliases can make a small file expand without bound, and the loader recurses.
+fn is_plain_yaml(text: &str) -> bool {
+    const DEEPEST: u32 = 100;
+    let (mut parser, mut depth) = (Parser::new_from_str(text), 0);
+    loop {
+        match parser.next_token().map(|(event, _)| event) {
+            Ok(Event::StreamEnd) => return true,
+            Ok(Event::SequenceStart(..) | Event::MappingStart(..)) if depth < DEEPEST => depth += 1,
+            Ok(Event::SequenceStart(..) | Event::MappingStart(..) | Event::Alias(_)) | Err(_) => return false,
+            Ok(Event::SequenceEnd | Event::MappingEnd) => depth -= 1,
+            Ok(_) => {}
+        }
+    }
+}
+
 fn conda(path: &Path, found: &mut Requirements) -> Option<()> {
-    // Anchors can make a small file expand without bound.
-    let documents = YamlLoader::load_from_str(&text(path).filter(|text| !text.contains(" &"))?).ok()?;
+    let documents = YamlLoader::load_from_str(&text(path).filter(|text| is_plain_yaml(text))?).ok()?;
     for item in documents.first()?["dependencies"].as_vec()? {
         // A channel may come first, as in `conda-forge::keras=2.2.4`.
         item.as_str().and_then(|line| line.rsplit("::").next()).inspect(|line| found.add_line(line, Dialect::Conda));

@@ -57,9 +57,12 @@ fn release(mention: &Mention) -> Option<Release> {
 
 /// The newest version that some lines install, take as an image, or list in a matrix.
 fn recipe(text: &str, path: &Path) -> Vec<Clue> {
+    /// Each is weighed with all those before it.
+    const MOST_INSTALLS: usize = 50;
     let (mut whole, mut place) = (Requirements::default(), None);
     whole.is_conditional = true;
     let mut images = Vec::new();
+    let mut installs = 0;
     for (line, range) in lines(text).into_iter().filter(|(line, _)| !line.starts_with('#')) {
         if line.contains("tf_use_legacy_keras") && (line.contains('1') || line.contains("true")) {
             return vec![Clue::new(
@@ -70,8 +73,12 @@ fn recipe(text: &str, path: &Path) -> Vec<Clue> {
                 range,
             )];
         }
-        whole.add_command(&line);
-        place = place.or(line.contains(" install ").then(|| whole.pins("").version.map(|_| range)).flatten());
+        let is_install = line.contains(" install ");
+        installs += usize::from(is_install && ["keras", "tensorflow"].iter().any(|name| line.contains(name)));
+        if installs <= MOST_INSTALLS {
+            whole.add_command(&line);
+            place = place.or_else(|| is_install.then(|| whole.pins("").version.map(|_| range))?);
+        }
         let image = line.split_once("tensorflow/tensorflow:").and_then(|(_, tag)| release_in(tag));
         // As in `tensorflow: [2.9, 2.10]` or `TF_VERSION=1.14`.
         let listed = ["tensorflow", "tf"].into_iter().filter(|name| mentions(&line, name).any(|it| !it.is_floor));

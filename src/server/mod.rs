@@ -6,6 +6,7 @@ mod hints;
 mod notebook;
 mod places;
 mod publishing;
+mod transport;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -46,7 +47,7 @@ struct Server {
 
 /// Returns whether the client asked it to shut down before it left.
 pub fn run(flags: Flags) -> Result<bool, String> {
-    let (connection, threads) = Connection::stdio();
+    let (connection, writer) = transport::connect();
     let broken = |error: &dyn std::fmt::Display| format!("the client does not keep to the protocol: {error}");
     let (id, params) = connection.initialize_start().map_err(|error| broken(&error))?;
     let params: InitializeParams = serde_json::from_value(params).map_err(|error| broken(&error))?;
@@ -82,7 +83,7 @@ pub fn run(flags: Flags) -> Result<bool, String> {
     server.serve(&inbox);
     let is_shut_down = server.is_shut_down;
     drop(server);
-    threads.join().map_err(|error| broken(&error))?;
+    writer.join().unwrap_or(Ok(())).map_err(|error| broken(&error))?;
     Ok(is_shut_down)
 }
 

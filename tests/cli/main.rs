@@ -9,11 +9,13 @@ mod baseline;
 mod explain;
 mod fixing;
 mod formats;
+mod fuzzed;
 mod imports;
 mod limits;
 mod migrating;
 mod notebooks;
 mod readme;
+mod reuse;
 mod same_model;
 #[path = "../common/samples.rs"]
 mod samples;

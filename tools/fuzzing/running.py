@@ -63,7 +63,8 @@ def bad_exit(code: int, complaint: str) -> str:
 
 
 def prints_json(arguments: list[str]) -> bool:
-    return bool({"json", "sarif"} & set(arguments)) and "--diff" not in arguments
+    formats = {"json"} if "--statistics" in arguments else {"json", "sarif"}
+    return bool(formats & set(arguments)) and "--diff" not in arguments
 
 
 def of_commands(kerlint: Path, case: Case, folder: Path) -> set[str]:

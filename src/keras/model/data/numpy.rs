@@ -210,7 +210,7 @@ impl<'a> Machine<'a> {
 fn surely_drawn(call: BoundCall<'_, &'static str>, sizes: &[Size]) -> Option<i64> {
     let first = call.get("low")?.int()?;
     let (low, high) = call.get("high").map_or(Some((0, first)), |high| Some((first, high.int()?)))?;
-    (product(sizes).number()? / 30 >= high.checked_sub(low)?).then(|| high - 1).filter(|_| low < high)
+    (low < high && product(sizes).number()? / 30 >= high.checked_sub(low)?).then(|| high - 1)
 }
 
 fn side_by_side(operation: &OpCall<'_, '_>) -> Inferred {
