@@ -7,12 +7,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::guard::guarded;
 use super::modules::{Failure, Modules};
+use super::spreading::{side_by_side, spread};
 use super::suppression::Comments;
 use super::versions::Choice;
 use super::{Checker, Inspect, Outcome, Overlay};
-use crate::fix::surroundings::{Surroundings, Usage};
+use crate::fix::surroundings::{Neighbours, Surroundings};
 use crate::interpret::{Guarded, Liveness};
-use crate::keras::facts::Survey;
+use crate::keras::facts::{Fact, Survey};
 use crate::keras::{Analysis, glimpses_in, settle};
 use crate::project::Target;
 use crate::rules::{diagnose, internal_error, syntax_error, unreadable_file};
@@ -132,7 +133,7 @@ impl<'a> Group<'a> {
         analyses.iter_mut().for_each(|analysis| survey.absorb(std::mem::take(&mut analysis.survey)));
         outcome.packages.extend(survey.packages.drain());
         let surroundings = Surroundings::new(survey, &find_files);
-        let facts = guarded(|| {
+        let mut facts = guarded(|| {
             let liveness = self.liveness(&mut analyses);
             outcome.glimpses.extend(focus.into_iter().flat_map(|path| glimpses_in(path, &analyses, &liveness)));
             let mut facts = settle(analyses, &liveness);
@@ -143,14 +144,17 @@ impl<'a> Group<'a> {
             outcome.diagnostics.push(internal_error::found(top_of(&self.files[0].path), &panic, &first));
             Vec::new()
         });
-        match guarded(|| diagnose(&facts, &surroundings)) {
-            Ok(diagnostics) => outcome.diagnostics.extend(diagnostics),
-            // Word them one by one, to lose only the fact that a rule cannot bear.
-            Err(_) => outcome.diagnostics.extend(facts.chunks(1).flat_map(|fact| {
-                guarded(|| diagnose(fact, &surroundings))
-                    .unwrap_or_else(|panic| vec![internal_error::found(top_of(&fact[0].at.file.path), &panic, &first)])
-            })),
-        }
+        facts.sort_by(|one, other| one.at.file.path.cmp(&other.at.file.path));
+        let by_file: Vec<_> = facts.chunk_by(|one, other| one.at.file.path == other.at.file.path).collect();
+        let word = |facts: &[Fact]| guarded(|| diagnose(facts, &surroundings));
+        let failed =
+            |fact: &Fact, panic: String| vec![internal_error::found(top_of(&fact.at.file.path), &panic, &first)];
+        // Word them one by one, to lose only the fact that a rule cannot bear.
+        let singly = |facts: &[Fact]| {
+            facts.chunks(1).flat_map(|it| word(it).unwrap_or_else(|panic| failed(&it[0], panic))).collect()
+        };
+        let worded = side_by_side(&by_file, |facts| word(facts).unwrap_or_else(|_| singly(facts)));
+        outcome.diagnostics.extend(worded.into_iter().flatten());
         let concerned: BTreeSet<_> = outcome.diagnostics.iter().map(|diagnostic| &diagnostic.at.file.path).collect();
         let imported = concerned.into_iter().filter(|path| self.checker.targets.find(path).is_none());
         comments.extend(imported.filter_map(|path| Comments::of(&*self.modules.get(path).ok()?, None)));
@@ -166,7 +170,7 @@ impl<'a> Group<'a> {
     }
 
     /// The group's files, and those around them that were not asked for. A fix must serve them all.
-    fn nearby_files(&self) -> Vec<Arc<Usage>> {
+    fn nearby_files(&self) -> Neighbours {
         // A running kernel gets no fixes, and cannot wait for its whole folder to be read.
         let is_live = |target: &Target| {
             self.modules.get(&target.path).is_ok_and(|it| it.file.notebook().is_some_and(|it| it.is_live))
@@ -174,7 +178,10 @@ impl<'a> Group<'a> {
         let first = self.files.first().filter(|first| !is_live(first));
         let around = first.map(|first| self.checker.project.files_around(&first.path)).unwrap_or_default();
         let others = around.iter().filter(|path| self.checker.targets.find(path).is_none());
-        self.files.iter().map(|target| &target.path).chain(others).filter_map(|path| self.modules.usage(path)).collect()
+        let paths: Vec<_> = self.files.iter().map(|target| &target.path).chain(others).collect();
+        let neighbour = |index: usize| self.modules.neighbour(paths[index], index < self.files.len());
+        spread(paths.len(), &|index| drop(neighbour(index)));
+        Neighbours::new((0..paths.len()).filter_map(neighbour).collect(), spread)
     }
 
     fn notes(&self, target: &Target, analysis: &Analysis) -> Vec<String> {

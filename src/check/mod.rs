@@ -9,6 +9,7 @@ mod guard;
 mod idioms;
 mod modules;
 mod signs;
+mod spreading;
 mod summary;
 mod suppression;
 mod survey;

@@ -9,7 +9,7 @@ use super::Overlay;
 use super::guard::guarded;
 use super::signs::{self, Signs};
 use super::suppression::{self, Comment};
-use crate::fix::surroundings::{Usage, usage_of};
+use crate::fix::surroundings::Neighbour;
 use crate::interpret::{Code, Loader, ModulePath, lower};
 use crate::project::{Memo, Project, Resolver, folder_of};
 use crate::source::{self, Refusal, SourceFile, SyntaxError, is_notebook, read_bounded};
@@ -40,13 +40,13 @@ pub struct Modules<'a> {
 #[derive(Default)]
 pub struct Cache {
     modules: Memo<Result<Arc<Module>, Failure>>,
-    usages: Memo<Option<Arc<Usage>>>,
+    neighbours: Memo<Option<Arc<Neighbour>>>,
 }
 
 impl Cache {
     pub fn forget(&self, path: &Path) {
         self.modules.forget(path);
-        self.usages.forget(path);
+        self.neighbours.forget(path);
     }
 }
 
@@ -71,14 +71,16 @@ impl<'a> Modules<'a> {
         self.cache.modules.get(path, || guarded(|| self.build(path)).map_err(Failure::Panicked)?.map(Arc::new))
     }
 
-    pub fn usage(&self, path: &Path) -> Option<Arc<Usage>> {
+    /// A file that `is_loaded` is not read again.
+    pub fn neighbour(&self, path: &Path, is_loaded: bool) -> Option<Arc<Neighbour>> {
+        let held = || is_loaded.then(|| self.get(path).ok()).flatten().map(|module| Arc::clone(&module.file));
         let file = || SourceFile::from_bytes(path.to_owned(), read(path, self.overlay).ok()?).ok().map(Arc::new);
-        self.cache.usages.get(path, || usage_of(&file()?))
+        self.cache.neighbours.get(path, || Some(Arc::new(Neighbour::of(held().or_else(file)?))))
     }
 
     pub fn clear(&self) {
         self.cache.modules.clear();
-        self.cache.usages.clear();
+        self.cache.neighbours.clear();
         self.resolver.clear();
     }
 

@@ -36,7 +36,7 @@ pub fn successor(path: &str) -> Option<&'static str> {
 
 /// For the import at a place: replaces the uses that have a successor, or takes it out once there are none.
 pub fn without_addons<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft> {
-    let import = script.statement_at(*script.names.imports.iter().find(|it| it.contains_range(at))?)?;
+    let import = script.import_at(at)?;
     let aliases = import.as_import_stmt().map(|it| &it.names).or(import.as_import_from_stmt().map(|it| &it.names))?;
     let is_own = import.is_import_from_stmt() || aliases.len() == 1;
     let reads: Vec<_> = aliases.iter().flat_map(|alias| script.names.reads(bound_name(alias))).collect();

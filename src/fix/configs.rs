@@ -6,6 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::editing::{draft, has_spread, method, receiver};
 use super::names::last_name;
 use super::script::{Draft, Script, Splice, insert, parts, replace};
+use super::tree::starting_in;
 use crate::version::Generation;
 
 /// Tells the loader that is called at `at` of a class or function, if that has its name there.
@@ -30,8 +31,7 @@ pub fn offered<'a>(script: &'a Script<'a>, at: TextRange, name: &str) -> Option<
 
 /// Registers the class or the function that is defined at a place.
 pub fn registered<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft> {
-    let definitions = script.statements().filter(|it| it.is_class_def_stmt() || it.is_function_def_stmt());
-    let definition = definitions.filter(|it| it.range().contains_range(at)).min_by_key(|it| it.range().len())?;
+    let definition = script.statements_around(at).find(|it| it.is_class_def_stmt() || it.is_function_def_stmt())?;
     let mut edits = Vec::new();
     let decorator = script.filled("@keras.utils.register_keras_serializable@()", &[], definition.into(), &mut edits)?;
     edits.push(script.add_before(definition.range(), &format!("@{decorator}"))?);
@@ -96,7 +96,11 @@ pub fn written_config<'a>(script: &'a Script<'a>, at: TextRange, kind: Config, k
             continue;
         }
         // A parameter that is assigned to no longer holds the argument.
-        let rebinds = script.names.bindings(name).iter().filter(|it| it.scope == Some(constructor.range)).count() > 1;
+        let rebinds = starting_in(script.names.bindings(name), constructor.range)
+            .iter()
+            .filter(|it| it.scope == Some(constructor.range))
+            .count()
+            > 1;
         (!rebinds).then_some(())?;
         let attribute = stored_as(script, class, constructor, name).map(str::to_owned).unwrap_or_else(|| {
             stores += &format!("{own}._{name} = {name}\n");
@@ -126,8 +130,7 @@ fn stored_as<'a>(
     let assignments = constructor.body.iter().filter_map(Stmt::as_assign_stmt);
     let mut copies = assignments.filter(|it| it.value.as_name_expr().is_some_and(|value| value.id == name));
     let attribute = copies.find_map(|it| parts(it.targets.first()?).first()?.as_attribute_expr())?;
-    let is_store = |it: &&ruff_python_ast::ExprAttribute| {
-        it.ctx.is_store() && it.attr.id == attribute.attr.id && class.range.contains_range(it.range)
-    };
-    (script.expressions().filter_map(Expr::as_attribute_expr).filter(is_store).count() == 1).then_some(&attribute.attr)
+    let is_store = |it: &&ruff_python_ast::ExprAttribute| it.ctx.is_store() && it.attr.id == attribute.attr.id;
+    (script.expressions_in(class.range).filter_map(Expr::as_attribute_expr).filter(is_store).count() == 1)
+        .then_some(&attribute.attr)
 }

@@ -66,7 +66,7 @@ pub fn returning_float<'a>(script: &'a Script<'a>, function: TextRange) -> Optio
         _ => {
             let own = script.function_at(function)?;
             let is_own = |it: &&Stmt| script.function_around(*it).is_some_and(|around| around.range == own.range);
-            let returns = script.statements().filter(|it| it.is_return_stmt()).filter(is_own);
+            let returns = script.statements_in(own.range).filter(|it| it.is_return_stmt()).filter(is_own);
             returns.filter_map(|it| it.as_return_stmt()?.value.as_deref()).collect()
         }
     };

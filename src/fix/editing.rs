@@ -1,7 +1,7 @@
 //! Small edits of calls, statements and classes, which the rewrites are made of.
 
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Stmt, StmtClassDef, StmtFunctionDef};
-use ruff_text_size::{Ranged, TextRange};
+use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::script::{Draft, Script, Splice, insert, replace};
 
@@ -30,7 +30,8 @@ impl<'a> Script<'a> {
     /// The call in which the name of a keyword stands at a place.
     pub fn call_with_keyword(&self, name: TextRange) -> Option<&'a ExprCall> {
         let has_it = |call: &&ExprCall| call.arguments.keywords.iter().any(|it| it.start() == name.start());
-        self.expressions().filter_map(Expr::as_call_expr).find(has_it)
+        let value = self.expressions_in(name.cover_offset(TextSize::of(&self.file.text))).next()?;
+        self.ancestors(value.into()).filter_map(AnyNodeRef::expr_call).find(has_it)
     }
 
     /// The call of which this is the function.
@@ -104,16 +105,12 @@ impl<'a> Script<'a> {
     }
 
     pub fn class_at(&self, range: TextRange) -> Option<&'a StmtClassDef> {
-        self.statements()
-            .filter_map(Stmt::as_class_def_stmt)
-            .filter(|it| it.range.contains_range(range))
-            .min_by_key(|it| it.range.len())
+        self.statements_around(range).find_map(Stmt::as_class_def_stmt)
     }
 
     /// The innermost one that holds a place.
     pub fn function_at(&self, range: TextRange) -> Option<&'a StmtFunctionDef> {
-        let functions = self.statements().filter_map(Stmt::as_function_def_stmt);
-        functions.filter(|it| it.range.contains_range(range)).min_by_key(|it| it.range.len())
+        self.statements_around(range).find_map(Stmt::as_function_def_stmt)
     }
 
     pub fn function_around(&self, node: impl Into<AnyNodeRef<'a>>) -> Option<&'a StmtFunctionDef> {

@@ -4,8 +4,10 @@ use ruff_python_ast::helpers::is_docstring_stmt;
 use ruff_python_ast::{AnyNodeRef, Expr, Stmt, StmtImportFrom};
 use ruff_text_size::Ranged;
 
-use super::names::{bound_name, is_library, is_within, numbered, root_name};
+use super::import_index::{imports_library, is_star, source_module};
+use super::names::{is_library, is_within, numbered, root_name};
 use super::script::{Script, insert};
+use super::tree::starting_in;
 use crate::fix::script::Splice;
 use crate::version::{Behaviours, Generation};
 
@@ -41,11 +43,11 @@ impl<'a> Script<'a> {
         let sibling = siblings.into_iter().filter(|from| !is_star(from)).max_by_key(|from| !renames(from));
         // `tf.keras.ops` is out of place in a file that says `from tensorflow.keras import layers`.
         let is_roundabout = |imported: &str| sibling.is_some() && imported == "tensorflow" && module != imported;
-        let spellings =
-            self.imported_names(place).filter(|(_, imported)| !is_roundabout(imported)).flat_map(|(name, imported)| {
-                let inner = paths.iter().find(|path| is_within(path, &imported))?;
-                Some(format!("{name}{}", inner.strip_prefix(&imported)?))
-            });
+        let leads_there = |imported: &str| !is_roundabout(imported) && paths.iter().any(|it| is_within(it, imported));
+        let spellings = self.imported_names(place, leads_there).into_iter().filter_map(|imported| {
+            let inner = paths.iter().find(|path| is_within(path, &imported.path))?;
+            Some(format!("{}{}", imported.name, inner.strip_prefix(&imported.path)?))
+        });
         if let Some(spelling) = spellings.min_by_key(|spelling| spelling.matches('.').count()) {
             return spelling;
         }
@@ -87,52 +89,57 @@ impl<'a> Script<'a> {
 
     /// Whether a name that the file does not bind may come from another module than the library's.
     pub fn has_foreign_star_import(&self) -> bool {
-        self.foreign_star_imports().next().is_some()
-    }
-
-    pub fn foreign_star_imports(&self) -> impl Iterator<Item = &'a Stmt> {
-        self.imports().filter(|import| import.as_import_from_stmt().is_some_and(is_star) && !imports_library(import))
+        self.last_foreign_star_import().is_some()
     }
 
     /// Whether a star import may take back a name that is added for a place.
     pub fn has_late_star_import(&self, place: AnyNodeRef<'a>) -> bool {
-        let end = self.anchors(place).last().map(Ranged::end).unwrap_or_default();
-        self.foreign_star_imports().any(|star| end <= star.start())
+        let end = || self.anchors(place).last().map(Ranged::end).unwrap_or_default();
+        self.last_foreign_star_import().is_some_and(|star| end() <= star.start())
     }
 
     /// Whether the file is written to load without TensorFlow, so that its top level must not need it.
     pub fn has_optional_library(&self) -> bool {
-        let mut imports = self.imports().filter(|import| imports_library(import));
         let is_tolerant = |import: &'a Stmt| match self.parent(import) {
-            Some(AnyNodeRef::StmtTry(attempt)) => attempt.handlers.iter().any(|handler| {
-                !self.imports().any(|other| imports_library(other) && handler.range().contains_range(other.range()))
-            }),
+            Some(AnyNodeRef::StmtTry(attempt)) => {
+                attempt.handlers.iter().any(|handler| !self.statements_in(handler.range()).any(imports_library))
+            }
             _ => false,
         };
         let is_at_top = |import| self.parent(import).is_some_and(|parent| parent.is_mod_module());
         let is_forgotten = |import: &Stmt| self.file.forgetful_cell(import.start()).is_some();
-        self.imports().any(|import| imports_library(import) && (is_tolerant(import) || is_forgotten(import)))
-            && !imports.any(|import| is_at_top(import) && !is_forgotten(import))
+        let imports = || self.imports().filter(|import| imports_library(import));
+        self.once("has an optional library", || {
+            imports().any(|import| is_tolerant(import) || is_forgotten(import))
+                && !imports().any(|import| is_at_top(import) && !is_forgotten(import))
+        })
     }
 
     /// The statement of the top level before which to define what a place needs: soon after the imports.
     pub fn room_for_definitions(&self, place: AnyNodeRef<'a>) -> Option<&'a Stmt> {
-        let user = self.body.iter().position(|statement| place.end() <= statement.end())?;
-        let imports_something = |statement: &Stmt| {
-            !is_definition(statement)
-                && self.names.imports.iter().any(|import| statement.range().contains_range(*import))
+        let user = self.body.partition_point(|statement| statement.end() < place.end());
+        let [preambles, definitions] = self.import_index().landmarks.get_or_init(|| self.landmarks());
+        let after_imports = preambles[..preambles.partition_point(|&it| it < user)].last().map_or(0, |last| last + 1);
+        let definition =
+            definitions.get(definitions.partition_point(|&it| it < after_imports)).filter(|&&it| it <= user);
+        self.body.get(..=user)?.get(*definition.unwrap_or(&after_imports))
+    }
+
+    /// The positions in the top level of what imports something or is a docstring, and of the definitions.
+    fn landmarks(&self) -> [Vec<usize>; 2] {
+        let is_preamble = |statement: &Stmt| {
+            let mut imports = starting_in(&self.names.imports, statement.range()).iter();
+            !is_definition(statement) && imports.any(|it| it.end() <= statement.end()) || is_docstring_stmt(statement)
         };
-        let is_preamble = |statement: &Stmt| imports_something(statement) || is_docstring_stmt(statement);
-        let earlier = self.body.get(..user)?;
-        let after_imports = earlier.iter().rposition(is_preamble).map_or(0, |last| last + 1);
-        let candidates = self.body.get(after_imports..=user)?;
-        candidates.iter().find(|statement| is_definition(statement)).or(candidates.first())
+        let positions = |test: &dyn Fn(&Stmt) -> bool| (0..self.body.len()).filter(|&n| test(&self.body[n])).collect();
+        [positions(&is_preamble), positions(&is_definition)]
     }
 
     /// Adds a function or class above a statement of the top level and its comments, between blank lines.
     pub fn define(&self, definition: &str, before: &'a Stmt, edits: &mut Vec<Splice>) {
         let lasts = |offset| self.file.forgetful_cell(offset).is_none();
-        let Some(previous) = self.body.iter().rfind(|it| it.end() <= before.start() && lasts(it.start())) else {
+        let earlier = &self.body[..self.body.partition_point(|it| it.end() <= before.start())];
+        let Some(previous) = earlier.iter().rfind(|it| lasts(it.start())) else {
             return edits.push(insert(self.line_start(before.start()), format!("\n\n{definition}\n\n")));
         };
         let offset = self.next_line(previous.end());
@@ -150,45 +157,15 @@ impl<'a> Script<'a> {
         }
     }
 
-    fn imports(&self) -> impl DoubleEndedIterator<Item = &'a Stmt> {
-        self.names.imports.iter().filter_map(|&range| self.statement_at(range))
-    }
-
-    fn imports_before(&self, place: AnyNodeRef<'a>) -> impl DoubleEndedIterator<Item = &'a Stmt> {
-        self.imports().filter(move |import| self.always_precedes(import, place.range()))
-    }
-
     /// The imports that a new one may join or follow. All places after the file's first block of them share that.
     fn anchors(&self, place: AnyNodeRef<'a>) -> Vec<&'a Stmt> {
-        let is_import = |statement: &&Stmt| statement.is_import_stmt() || statement.is_import_from_stmt();
-        let block = self.body.iter().skip_while(|statement| !imports_library(statement)).take_while(is_import);
-        let last = block.filter(|import| self.file.forgetful_cell(import.start()).is_none()).last();
-        let end = last.map_or(place.start(), Ranged::end);
-        self.imports_before(place).filter(|import| import.end() <= end).collect()
-    }
-
-    /// The imported names that are sure to be bound at a place, each with its one meaning.
-    fn imported_names(&self, place: AnyNodeRef<'a>) -> impl Iterator<Item = (&'a str, String)> {
-        let aliases =
-            self.imports().filter(|import| imports_library(import) || import.is_import_stmt()).flat_map(aliases);
-        aliases.map(bound_name).filter_map(move |name| {
-            let statements: Vec<_> =
-                self.lookup(name, place).iter().filter_map(|it| self.statement_of(it.node)).collect();
-            // Two bindings that agree are the branches of a choice.
-            let is_bound = statements.iter().any(|statement| self.always_precedes(statement, place.range()))
-                || statements.iter().filter(|statement| statement.end() <= place.start()).count() > 1;
-            let mut paths = self.meanings_at(name, place).filter(|_| is_bound)?;
-            paths.dedup();
-            (paths.len() == 1).then(|| (name, paths.concat()))
-        })
+        self.imports_before(place, self.import_index().first_block_end.unwrap_or(place.start()))
     }
 
     /// Of the modules that hold an object, the one in the package that the file last imported from.
     fn usual_module<'p>(&self, paths: &'p [String]) -> Option<&'p str> {
-        let package = |path: &str| path.split('.').next().map(str::to_owned);
-        let froms = self.imports().rev().filter_map(Stmt::as_import_from_stmt).map(source_module);
-        let mut used = froms.filter(|module| module.contains("keras"));
-        let path = used.find_map(|module| paths.iter().find(|path| package(path) == package(module)))?;
+        let mut used = self.import_index().keras_sources.iter();
+        let path = used.find_map(|package| paths.iter().find(|path| is_within(path, package)))?;
         Some(path.rsplit_once('.')?.0)
     }
 
@@ -227,7 +204,7 @@ impl<'a> Script<'a> {
         let preamble = self.body.iter().take_while(|statement| {
             statement.is_import_stmt() || statement.is_import_from_stmt() || is_docstring_stmt(statement)
         });
-        match self.anchors(place).into_iter().filter(has_own_lines).rfind(is_anchor).or(preamble.last()) {
+        match self.anchors(place).into_iter().filter(has_own_lines).rfind(is_anchor).or_else(|| preamble.last()) {
             Some(anchor) => {
                 insert(self.line_end(anchor.end()), format!("\n{}{line}", self.indentation(anchor.start())))
             }
@@ -248,28 +225,4 @@ fn qualified(path: &str) -> String {
 
 fn is_definition(statement: &Stmt) -> bool {
     statement.is_function_def_stmt() || statement.is_class_def_stmt()
-}
-
-pub fn is_star(from: &StmtImportFrom) -> bool {
-    from.names.iter().any(|alias| &alias.name == "*")
-}
-
-/// Empty for a relative import.
-fn source_module(from: &StmtImportFrom) -> &str {
-    from.module.as_ref().filter(|_| from.level == 0).map_or("", |module| module.as_str())
-}
-
-fn aliases(import: &Stmt) -> &[ruff_python_ast::Alias] {
-    match import {
-        Stmt::Import(import) => &import.names,
-        Stmt::ImportFrom(from) => &from.names,
-        _ => &[],
-    }
-}
-
-fn imports_library(import: &Stmt) -> bool {
-    match import {
-        Stmt::ImportFrom(from) => is_library(source_module(from)),
-        _ => aliases(import).iter().any(|alias| is_library(&alias.name)),
-    }
 }

@@ -59,13 +59,9 @@ pub fn dropped<'a>(script: &'a Script<'a>, call: &'a ExprCall, callee: Symbol, n
 /// Moves a model's `dynamic=` to each call of its `compile`.
 fn compiled_eagerly<'a>(script: &'a Script<'a>, made: &'a ExprCall, value: &Expr) -> Option<Draft> {
     let name = script.parent(made)?.stmt_assign()?.targets.first()?.as_name_expr()?;
-    let own_reads = script
-        .names
-        .reads(&name.id)
-        .iter()
-        .filter(|read| script.definition(read).is_some_and(|binding| binding.node.range() == name.range));
-    let methods =
-        own_reads.filter_map(|read| script.parent(*read)?.expr_attribute()).filter(|it| &it.attr == "compile");
+    let own_reads =
+        script.reads_of(name).filter(|read| script.definition(read).is_some_and(|it| it.range() == name.range));
+    let methods = own_reads.filter_map(|read| script.parent(read)?.expr_attribute()).filter(|it| &it.attr == "compile");
     let compiles = methods.filter_map(|method| script.parent(method)?.expr_call());
     let mut edits: Vec<_> = compiles
         .filter(|call| !has_spread(call) && call.arguments.find_keyword("run_eagerly").is_none())

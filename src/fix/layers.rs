@@ -34,8 +34,8 @@ pub fn own_input<'a>(script: &'a Script<'a>, layer: &'a ExprCall, keywords: &[&s
             let model = &add.func.as_attribute_expr().filter(|method| &method.attr == "add")?.value;
             let statement = script.bare_statement(add)?;
             // On any but the first layer, Keras 2 passed over it.
-            let earlier =
-                script.block(script.statement_at(statement)?).iter().rfind(|it| it.end() <= statement.start())?;
+            let block = script.block(script.statement_at(statement)?);
+            let earlier = block[..block.partition_point(|it| it.end() <= statement.start())].last()?;
             let made = earlier.as_assign_stmt()?.value.as_call_expr()?;
             (last_name(&made.func) == Some("Sequential") && made.arguments.args.is_empty()).then_some(())?;
             script.add_before(statement, &format!("{}.add({input})", script.text(&**model)))?
@@ -133,7 +133,8 @@ fn has_slash(script: &Script, name: &Expr) -> bool {
 
 /// Gives another name to the attribute that the statement at a place assigns to.
 pub fn stored_as<'a>(script: &'a Script<'a>, at: TextRange, old: &str, new: &str) -> Option<Draft> {
-    let stores = script.expressions().filter_map(Expr::as_attribute_expr).filter(|it| it.ctx.is_store());
+    let around = script.statements_around(at).next().map_or(at, Ranged::range);
+    let stores = script.expressions_in(around).filter_map(Expr::as_attribute_expr).filter(|it| it.ctx.is_store());
     let store = stores.filter(|it| &it.attr == old && it.range.intersect(at).is_some()).min_by_key(|it| it.start())?;
     Some(draft(format!("Set `{new}`"), vec![replace(&store.attr, new)]))
 }
@@ -142,7 +143,7 @@ pub fn stored_as<'a>(script: &'a Script<'a>, at: TextRange, old: &str, new: &str
 pub fn method_aliased<'a>(script: &'a Script<'a>, at: TextRange, old: &str, new: &str) -> Option<Draft> {
     let own = super::editing::method(script.class_at(at)?, old)?;
     let calls_base = |it: &'a Expr| it.as_attribute_expr().filter(|it| &it.attr == old && it.value.is_call_expr());
-    let of_base = script.expressions().filter_map(calls_base).filter(|it| own.range.contains_range(it.range));
+    let of_base = script.expressions_in(own.range).filter_map(calls_base);
     let mut edits: Vec<_> = of_base.map(|it| replace(&it.attr, new)).collect();
     edits.push(script.add_after(own.range, &format!("\n{new} = {old}"))?);
     Some(draft(format!("Also call it `{new}`"), edits))

@@ -62,7 +62,8 @@ fn is_only_name<'a>(script: &Script<'a>, model: &'a Expr, call: &'a ExprCall) ->
     let Some(statement) = script.statement_of(call.into()).filter(|_| root_name(model).is_some()) else { return false };
     let function = script.function_around(call).map(Ranged::range);
     let is_made_here = |target: &Expr| script.text(target) == script.text(model);
-    script.statements().filter_map(|it| it.as_assign_stmt()).any(|made| {
+    let earlier = function.unwrap_or_default().cover(statement.range());
+    script.statements_in(earlier).filter_map(|it| it.as_assign_stmt()).any(|made| {
         made.end() <= statement.start()
             && script.function_around(made).map(Ranged::range) == function
             && made.value.is_call_expr()

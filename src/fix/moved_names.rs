@@ -35,8 +35,7 @@ pub fn find<'a>(script: &'a Script<'a>, at: TextRange, missing: &MissingApi, is_
     let mover = Mover { script, installed: missing.owner.installed(), is_lenient };
     match missing.access {
         Access::Module | Access::Import => {
-            let import = script.names.imports.iter().find(|import| import.contains_range(at))?;
-            mover.import(script.statement_at(*import)?, (missing.access == Access::Import).then_some(&missing.name))
+            mover.import(script.import_at(at)?, (missing.access == Access::Import).then_some(&missing.name))
         }
         Access::Attribute => mover.attribute(script.expression_at(at)?, missing),
         Access::Member { .. } => {
@@ -49,7 +48,7 @@ pub fn find<'a>(script: &'a Script<'a>, at: TextRange, missing: &MissingApi, is_
 
 /// For the import at a place, of something in `tensorflow.python.keras`.
 pub fn from_public_keras<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft> {
-    let import = script.statement_at(*script.names.imports.iter().find(|import| import.contains_range(at))?)?;
+    let import = script.import_at(at)?;
     let (module, aliases) = imported(import)?;
     (module != "tensorflow.python" || aliases.len() == 1).then_some(())?;
     let path = import.as_import_from_stmt().map_or(Some(&aliases.first()?.name), |from| from.module.as_ref())?;
@@ -120,11 +119,10 @@ impl<'a> Mover<'a> {
 
     /// A module that now holds all that the file reads from an old one, under the same names.
     fn module_home(&self, old_path: &str, bound: &str) -> Option<Home> {
-        let reads = self.script.names.reads(bound);
-        let members = reads.iter().map(|read| Some(self.script.parent(*read)?.expr_attribute()?.attr.as_str()));
-        let members = members.collect::<Option<Vec<_>>>().filter(|_| self.script.names.bindings(bound).len() == 1)?;
+        let members = self.script.members_read(bound)?;
         let now = |module: &str, member: &str| api::resolve(self.installed, &format!("{module}.{member}"));
-        let (kept, lost): (Vec<&str>, Vec<&str>) = members.iter().partition(|member| now(old_path, member).is_some());
+        let (kept, lost): (Vec<&str>, Vec<&str>) =
+            members.iter().map(String::as_str).partition(|member| now(old_path, member).is_some());
         let homes: Vec<Home> =
             lost.iter().map(|member| self.home(&format!("{old_path}.{member}"))).collect::<Option<_>>()?;
         let module = homes.first()?.split().0;

@@ -6,6 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::FxHashMap;
 
 use super::script::{Script, items};
+use super::tree::starting_in;
 
 /// The function, class, lambda or comprehension that owns a name. `None` is the module.
 pub type Scope = Option<TextRange>;
@@ -15,16 +16,31 @@ const LONGEST_ALIAS_CHAIN: u8 = 4;
 
 #[derive(Default)]
 pub struct Names<'a> {
-    bindings: FxHashMap<&'a str, Vec<Binding<'a>>>,
+    bindings: FxHashMap<&'a str, Bindings<'a>>,
     reads: FxHashMap<&'a str, Vec<&'a ExprName>>,
     /// Every `import` and `from` statement, in source order.
     pub imports: Vec<TextRange>,
+}
+
+/// Those of one name.
+#[derive(Default)]
+struct Bindings<'a> {
+    by_place: Vec<Binding<'a>>,
+    /// Empty if that order is the same.
+    by_scope: Vec<Binding<'a>>,
+    is_shared: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Binding<'a> {
     pub node: AnyNodeRef<'a>,
     pub scope: Scope,
+}
+
+impl Ranged for Binding<'_> {
+    fn range(&self) -> TextRange {
+        self.node.range()
+    }
 }
 
 impl<'a> Names<'a> {
@@ -44,12 +60,35 @@ impl<'a> Names<'a> {
             _ => return,
         };
         let scope = scopes(node, ancestors.iter().rev().copied()).next().flatten();
-        self.bindings.entry(bound).or_default().push(Binding { node, scope });
+        let bindings = self.bindings.entry(bound).or_default();
+        bindings.by_place.push(Binding { node, scope });
+        bindings.is_shared |= node.is_identifier();
     }
 
-    /// In any scope.
+    /// Once all the nodes are taken in.
+    pub(super) fn put_in_order(&mut self) {
+        self.reads.values_mut().for_each(|reads| reads.sort_by_key(|read| read.start()));
+        for bindings in self.bindings.values_mut() {
+            bindings.by_place.sort_by_key(|binding| binding.node.start());
+            if !bindings.by_place.is_sorted_by_key(|binding| rank(binding.scope)) {
+                bindings.by_scope = bindings.by_place.clone();
+                bindings.by_scope.sort_by_key(|binding| rank(binding.scope));
+            }
+        }
+    }
+
+    fn by_scope(&self, name: &str) -> &[Binding<'a>] {
+        self.bindings.get(name).map_or(&[], |it| if it.by_scope.is_empty() { &it.by_place } else { &it.by_scope })
+    }
+
+    /// The bindings of a name in each scope that has some.
+    pub fn variables(&self, name: &str) -> impl Iterator<Item = &[Binding<'a>]> {
+        self.by_scope(name).chunk_by(|one, other| one.scope == other.scope)
+    }
+
+    /// In any scope, in source order.
     pub fn bindings(&self, name: &str) -> &[Binding<'a>] {
-        self.bindings.get(name).map_or(&[], Vec::as_slice)
+        self.bindings.get(name).map_or(&[], |bindings| &bindings.by_place)
     }
 
     pub fn reads(&self, name: &str) -> &[&'a ExprName] {
@@ -66,8 +105,12 @@ impl<'a> Names<'a> {
 
     /// Whether a `global` or `nonlocal` statement lets other scopes assign to it.
     pub fn is_shared(&self, name: &str) -> bool {
-        self.bindings(name).iter().any(|binding| binding.node.is_identifier())
+        self.bindings.get(name).is_some_and(|bindings| bindings.is_shared)
     }
+}
+
+fn rank(scope: Scope) -> impl Ord {
+    scope.map(|range| (range.start(), range.end()))
 }
 
 pub fn bound_name(alias: &Alias) -> &str {
@@ -117,11 +160,26 @@ pub fn root_name(expression: &Expr) -> Option<&ExprName> {
 }
 
 impl<'a> Script<'a> {
-    /// The bindings that a name can refer to at a place.
-    pub fn lookup(&self, name: &str, place: AnyNodeRef<'a>) -> Vec<Binding<'a>> {
-        let in_scope = |scope| self.names.bindings(name).iter().filter(move |binding| binding.scope == scope).copied();
-        let mut found = scopes(place, self.ancestors(place)).map(|scope| in_scope(scope).collect::<Vec<_>>());
-        found.find(|bindings| !bindings.is_empty()).unwrap_or_default()
+    /// The bindings that a name can refer to at a place, in source order.
+    pub fn lookup(&self, name: &str, place: AnyNodeRef<'a>) -> &[Binding<'a>] {
+        let all = Some(self.names.by_scope(name)).filter(|all| !all.is_empty());
+        let in_scope = |scope| {
+            let rest = &all?[all?.partition_point(|binding| rank(binding.scope) < rank(scope))..];
+            Some(&rest[..rest.partition_point(|binding| binding.scope == scope)]).filter(|own| !own.is_empty())
+        };
+        all.and_then(|_| self.scopes_at(place).find_map(in_scope)).unwrap_or_default()
+    }
+
+    /// The reads of the variable that a name refers to.
+    pub fn reads_of(&self, name: &'a ExprName) -> impl Iterator<Item = &'a ExprName> {
+        let scope = |place: &'a ExprName| self.lookup(&name.id, place.into()).first().map(|binding| binding.scope);
+        let (own, all) = (scope(name), self.names.reads(&name.id));
+        own.flatten().map_or(all, |own| starting_in(all, own)).iter().copied().filter(move |read| scope(read) == own)
+    }
+
+    /// Innermost first.
+    pub fn scopes_at(&self, place: AnyNodeRef<'a>) -> impl Iterator<Item = Scope> {
+        scopes(place, self.ancestors(place))
     }
 
     /// The dotted paths that `a.b.c` can stand for, if `a` comes from imports alone. None, if nothing binds it.
@@ -131,20 +189,24 @@ impl<'a> Script<'a> {
 
     /// As `meanings`, for a name that is not yet written at the place.
     pub fn meanings_at(&self, name: &str, place: AnyNodeRef<'a>) -> Option<Vec<String>> {
-        self.follow_name(name, place, LONGEST_ALIAS_CHAIN)
+        self.meanings_of(name, self.lookup(name, place))
+    }
+
+    /// The same for the bindings of a name in one scope.
+    pub fn meanings_of(&self, name: &str, bindings: &[Binding<'a>]) -> Option<Vec<String>> {
+        self.follow_name(name, bindings, LONGEST_ALIAS_CHAIN)
     }
 
     fn follow_aliases(&self, expression: &'a Expr, steps: u8) -> Option<Vec<String>> {
         let dotted = UnqualifiedName::from_expr(expression)?;
         let (root, members) = dotted.segments().split_first()?;
-        let members: String = members.iter().map(|member| format!(".{member}")).collect();
-        Some(self.follow_name(root, expression.into(), steps)?.into_iter().map(|path| path + &members).collect())
+        let paths = self.follow_name(root, self.lookup(root, expression.into()), steps)?;
+        Some(paths.into_iter().map(|path| members.iter().fold(path, |path, member| path + "." + member)).collect())
     }
 
-    fn follow_name(&self, name: &str, place: AnyNodeRef<'a>, steps: u8) -> Option<Vec<String>> {
-        let bindings = self.lookup(name, place);
+    fn follow_name(&self, name: &str, bindings: &[Binding<'a>], steps: u8) -> Option<Vec<String>> {
         let mut paths = Vec::new();
-        for binding in &bindings {
+        for binding in bindings {
             match (binding.node, self.statement_of(binding.node)?) {
                 (AnyNodeRef::Alias(alias), Stmt::ImportFrom(from)) => {
                     let module = from.module.as_ref().map_or("", |module| module.as_str());
@@ -183,10 +245,12 @@ impl<'a> Script<'a> {
         let repeated = self.ancestors(before).filter(|node| is_loop(node) && after.end() <= node.start()).last();
         // An assignment binds its targets after its value is evaluated.
         let evaluated = last.as_assign_stmt().map(|assignment| assignment.value.range());
+        let bindings = self.names.bindings(name);
+        let later = &bindings[bindings.partition_point(|binding| binding.node.start() < after.end())..];
+        let end = repeated.map_or(last.end(), |repeated| repeated.end());
         self.names.is_shared(name)
-            || self.names.bindings(name).iter().map(|binding| binding.node.start()).any(|at| {
+            || later.iter().map(|binding| binding.node.start()).take_while(|&at| at <= end).any(|at| {
                 match (repeated, evaluated) {
-                    _ if at < after.end() => false,
                     (Some(repeated), _) => at < repeated.end(),
                     (None, Some(value)) => at < last.start() || value.contains(at),
                     (None, None) => at < before.end(),
@@ -198,7 +262,9 @@ impl<'a> Script<'a> {
     pub fn definition(&self, read: &'a ExprName) -> Option<Binding<'a>> {
         let is_done =
             |binding: &Binding<'a>| self.statement_of(binding.node).is_some_and(|it| it.end() <= read.start());
-        let binding = self.lookup(&read.id, read.into()).into_iter().rfind(is_done)?;
+        let earlier = self.lookup(&read.id, read.into());
+        let earlier = &earlier[..earlier.partition_point(|binding| binding.node.start() <= read.start())];
+        let binding = earlier.iter().copied().rfind(is_done)?;
         let statement = self.statement_of(binding.node)?;
         let is_deferred = |node: AnyNodeRef| node.is_stmt_function_def() || node.is_expr_lambda();
         let is_certain = self.always_precedes(statement, read.range())

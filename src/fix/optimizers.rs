@@ -31,15 +31,18 @@ pub fn schedule<'a>(script: &'a Script<'a>, call: &'a ExprCall, optimizer: Symbo
 /// The part of a script that uses the optimizer that a call at the top level makes.
 fn lifetime<'a>(script: &Script<'a>, made: &'a ExprCall) -> Option<TextRange> {
     let name = script.parent(made)?.stmt_assign()?.targets.first()?.as_name_expr()?;
+    let is_at_top = |it: &&Stmt| script.parent(*it).is_some_and(|parent| parent.is_mod_module());
     let is_rebinding =
         |it: &&Stmt| it.as_assign_stmt().is_some_and(|it| it.targets.iter().any(|it| last_name(it) == Some(&name.id)));
-    let mut bindings = script.body.iter().filter(is_rebinding).skip_while(|it| !it.range().contains_range(made.range));
-    let (start, end) = (bindings.next()?.start(), bindings.next().or(script.body.last())?.end());
+    let own = script.statement_of(made.into()).filter(is_at_top)?;
+    let later =
+        script.named_from(&name.id, TextRange::empty(own.end())).filter_map(|it| script.statement_of(it.into()));
+    let (start, end) = (own.start(), later.filter(is_at_top).find(is_rebinding).or(script.body.last())?.end());
     // A model holds it until the next `compile` after the variable's last use.
-    let used = script.names.reads(&name.id).iter().map(|read| read.end()).filter(|at| *at < end).max()?;
-    let compiles =
-        script.expressions().filter_map(Expr::as_call_expr).filter(|it| last_name(&it.func) == Some("compile"));
-    Some(TextRange::new(start, compiles.map(Ranged::start).filter(|at| *at > used.max(start)).min()?))
+    let reads = script.names.reads(&name.id);
+    let used = reads[..reads.partition_point(|read| read.end() < end)].last()?.end().max(start);
+    let compiles = script.named_from("compile", TextRange::empty(used)).filter_map(|it| script.call_of(it));
+    Some(TextRange::new(start, compiles.map(Ranged::start).find(|at| *at > used)?))
 }
 
 /// Whether the file may set the rate of the optimizer that a call makes, which raises once that is a schedule.
@@ -47,13 +50,11 @@ fn sets_rate<'a>(script: &'a Script<'a>, made: &'a ExprCall) -> bool {
     // With callbacks, any setter of the file may run.
     let has_callbacks =
         |it: &Expr| it.as_call_expr().is_some_and(|it| it.arguments.find_keyword("callbacks").is_some());
-    let is_plain =
-        |span: &TextRange| !script.expressions().any(|it| span.contains_range(it.range()) && has_callbacks(it));
+    let is_plain = |span: &TextRange| !script.expressions_in(*span).any(has_callbacks);
     let span = lifetime(script, made).filter(is_plain);
     let is_rate =
         |it: &Expr| it.as_attribute_expr().is_some_and(|it| matches!(it.attr.as_str(), "lr" | "learning_rate"));
-    let mut in_reach = script.expressions().filter(|it| span.is_none_or(|span| span.contains_range(it.range())));
-    in_reach.any(|expression| match expression {
+    let sets = |expression: &'a Expr| match expression {
         Expr::Call(call) => match last_name(&call.func) {
             Some("LearningRateScheduler" | "ReduceLROnPlateau") => true,
             Some("set_value") => call.arguments.args.first().is_some_and(is_rate),
@@ -64,7 +65,11 @@ fn sets_rate<'a>(script: &'a Script<'a>, made: &'a ExprCall) -> bool {
             stored.ctx.is_store() && is_rate(expression) && last_name(&stored.value) != Some("self")
         }
         _ => false,
-    })
+    };
+    match span {
+        Some(span) => script.expressions_in(span).any(sets),
+        None => script.once("sets a rate", || script.expressions().any(sets)),
+    }
 }
 
 /// The class of the same name, for a call of one from `optimizers.legacy`.
@@ -100,7 +105,7 @@ pub fn current_optimizer<'a>(script: &'a Script<'a>, call: &'a ExprCall) -> Opti
 
 /// For the import at a place, of classes from `optimizers.legacy`.
 pub fn current_import<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft> {
-    let import = script.statement_at(*script.names.imports.iter().find(|import| import.contains_range(at))?)?;
+    let import = script.import_at(at)?;
     Some(draft(CURRENT, vec![without_legacy(script, import.as_import_from_stmt()?.module.as_ref()?.range)?]))
 }
 

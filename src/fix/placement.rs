@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use ruff_python_ast::StringFlags;
-use ruff_text_size::Ranged;
 
 use super::script::Script;
 use crate::diagnostic::{Edit, Fix};
@@ -26,11 +25,7 @@ pub fn fitted(script: &Script, mut fix: Draft) -> Option<Fix> {
 
 /// Before Python 3.12, the code in an f-string cannot hold the quotes around it, a backslash or a comment.
 fn fit_quotes(script: &Script, edit: &mut Splice) -> Option<()> {
-    let strings = script
-        .f_strings()
-        .iter()
-        .filter(|string| string.start() < edit.range.start() && edit.range.end() < string.end());
-    let around: Vec<_> = strings.map(|string| string.flags).collect();
+    let around: Vec<_> = script.f_strings_around(edit.range).map(|string| string.flags).collect();
     let is_taken = |quote| around.iter().any(|it| !it.is_triple_quoted() && it.quote_style().as_char() == quote);
     for (quote, other) in [('"', '\''), ('\'', '"')] {
         if is_taken(quote) && edit.text.contains(quote) {

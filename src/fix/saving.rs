@@ -1,12 +1,13 @@
 //! Rewrites the calls that save and load, beyond the names of their files.
 
 use ruff_python_ast::helpers::is_const_true;
-use ruff_python_ast::{Expr, ExprCall, ExprFString};
+use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprFString, ExprStringLiteral};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::editing::{draft, has_spread};
 use super::names::{last_name, numbered};
 use super::script::{Draft, Script, parts, replace};
+use super::tree::starting_in;
 
 /// They give the same path each time.
 const PURE: &[&str] = &["format", "join", "str"];
@@ -19,11 +20,16 @@ pub fn making_folder<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft>
             let (folder, _) = text.value.to_str().trim_end_matches('/').rsplit_once('/')?;
             (folder != "." && !folder.contains(['\\', '"', '\''])).then_some(())?;
             let statement = script.statement_of(path.into())?;
-            let is_in_folder =
-                |it: &Expr| it.as_string_literal_expr().is_some_and(|it| it.value.to_str().starts_with(folder));
-            let calls = script.block(statement).iter().filter_map(|it| it.as_expr_stmt()?.value.as_call_expr());
-            let mut earlier = calls.filter(|call| call.end() <= statement.start());
-            (!earlier.any(|call| call.arguments.args.iter().any(is_in_folder))).then_some(())?;
+            let first = script.block(statement).first()?;
+            let is_given_earlier = |string: &'a ExprStringLiteral| {
+                let call = script.parent(string).filter(AnyNodeRef::is_arguments).and_then(|it| script.parent(it));
+                let user = call.and_then(|call| script.statement_at(script.bare_statement(call.expr_call()?)?));
+                user.is_some_and(|user| {
+                    user.end() <= statement.start()
+                        && script.block(user).first().is_some_and(|it| std::ptr::eq(it, first))
+                })
+            };
+            (!script.strings_starting(folder).any(is_given_earlier)).then_some(())?;
             script.filled("@os.makedirs@(\"$0\", exist_ok=True)", &[folder], path.into(), &mut edits)?
         }
         Expr::FString(text) if let Some(folder) = written_folder(text) => {
@@ -65,10 +71,10 @@ pub fn registered_function<'a>(script: &'a Script<'a>, at: TextRange) -> Option<
     let parameters = lambda.parameters.as_deref().filter(|all| all.iter().all(|it| it.default().is_none()))?;
     parts(&lambda.body).into_iter().filter_map(Expr::as_name_expr).all(is_shared).then_some(())?;
     // The place tells apart the functions that one pass writes.
-    let line = script.file.text[..at.start().to_usize()].matches('\n').count() + 1;
+    let line = memchr::memchr_iter(b'\n', &script.file.text.as_bytes()[..at.start().to_usize()]).count() + 1;
     let name = numbered(&format!("lambda_{line}"), |name| script.names.is_unused(name));
-    let first_on_line = script.expressions().filter(|it| it.is_lambda_expr()).map(Ranged::start);
-    first_on_line.filter(|start| *start >= script.line_start(at.start())).min().filter(|it| *it == at.start())?;
+    let on_line = starting_in(&script.tree.expressions, TextRange::new(script.line_start(at.start()), at.start()));
+    on_line.iter().find(|it| it.is_lambda_expr()).filter(|first| first.start() == at.start())?;
     let (room, mut edits) = (script.room_for_definitions(lambda.into())?, vec![replace(at, name.as_str())]);
     let template = "@keras.utils.register_keras_serializable@(package=\"$0\")\ndef $1($2):\n$3return $4\n";
     let package = script.file.path.file_stem()?.to_str().filter(|stem| !stem.contains(['"', '\'', '\\']))?;

@@ -1,16 +1,20 @@
 //! A file's syntax, indexed once for all the fixes in it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
 use ruff_python_ast::token::{TokenKind, Tokens, parenthesized_range};
-use ruff_python_ast::visitor::source_order::{SourceOrderVisitor, TraversalSignal, walk_node};
-use ruff_python_ast::{AnyNodeRef, Expr, FString, NodeKind, Stmt};
+use ruff_python_ast::visitor::source_order::SourceOrderVisitor;
+use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
+use super::import_index::ImportIndex;
 use super::names::Names;
-use super::surroundings::{Habits, Surroundings};
+use super::paths::Paths;
+use super::searching::{MembersRead, Orders};
+use super::surroundings::{Habits, Surroundings, module_name};
+use super::tree::{Tree, exactly_at};
 use crate::keras::facts::{Placement, RawOp};
 use crate::source::{SourceFile, Syntax};
 
@@ -23,51 +27,20 @@ pub struct Script<'a> {
     /// One level of the file's indentation.
     pub indent: &'a str,
     tokens: &'a Tokens,
-    tree: Tree<'a>,
+    pub(super) tree: Tree<'a>,
+    pub(super) orders: Orders,
+    pub(super) members_read: MembersRead,
+    pub(super) import_index: OnceCell<ImportIndex>,
     surroundings: Option<&'a Surroundings<'a>>,
     habits: OnceCell<Habits>,
-}
-
-#[derive(Default)]
-struct Tree<'a> {
-    open: Vec<AnyNodeRef<'a>>,
-    parents: FxHashMap<(TextRange, NodeKind), AnyNodeRef<'a>>,
-    expressions: FxHashMap<TextRange, &'a Expr>,
-    statements: FxHashMap<TextRange, &'a Stmt>,
-    f_strings: Vec<&'a FString>,
-    names: Names<'a>,
-}
-
-impl<'a> SourceOrderVisitor<'a> for Tree<'a> {
-    fn enter_node(&mut self, node: AnyNodeRef<'a>) -> TraversalSignal {
-        if let Some(&parent) = self.open.last() {
-            self.parents.insert((node.range(), node.kind()), parent);
-        }
-        self.names.note(node, &self.open);
-        self.f_strings.extend(node.f_string());
-        self.open.push(node);
-        TraversalSignal::Traverse
-    }
-
-    fn leave_node(&mut self, _: AnyNodeRef<'a>) {
-        self.open.pop();
-    }
-
-    fn visit_stmt(&mut self, statement: &'a Stmt) {
-        self.statements.insert(statement.range(), statement);
-        walk_node(self, statement.into());
-    }
-
-    fn visit_expr(&mut self, expression: &'a Expr) {
-        self.expressions.insert(expression.range(), expression);
-        walk_node(self, expression.into());
-    }
+    own_paths: OnceCell<Paths>,
+    module_name: OnceCell<String>,
+    answers: RefCell<FxHashMap<&'static str, bool>>,
 }
 
 impl<'a> Script<'a> {
     pub fn new(file: &'a Arc<SourceFile>, syntax: &'a Syntax, surroundings: Option<&'a Surroundings<'a>>) -> Self {
-        let mut tree = Tree::default();
-        walk_node(&mut tree, syntax.tree().into());
+        let (tree, names) = Tree::of(syntax.tree());
         let tokens = syntax.tokens();
         let texts =
             |kind| tokens.iter().filter(move |token| token.kind() == kind).map(|token| &file.text[token.range()]);
@@ -76,18 +49,44 @@ impl<'a> Script<'a> {
         Self {
             file,
             body: &syntax.tree().body,
-            names: std::mem::take(&mut tree.names),
+            names,
             quote: if strings('\'') > strings('"') { '\'' } else { '"' },
             indent: texts(TokenKind::Indent).next().unwrap_or("    "),
             tokens,
             tree,
             surroundings,
+            orders: Orders::default(),
+            members_read: MembersRead::default(),
+            import_index: OnceCell::new(),
             habits: OnceCell::new(),
+            own_paths: OnceCell::new(),
+            module_name: OnceCell::new(),
+            answers: RefCell::default(),
         }
     }
 
     pub fn habits(&self) -> &Habits {
-        self.habits.get_or_init(|| self.surroundings.map(|all| all.habits_around(self)).unwrap_or_default())
+        self.habits.get_or_init(|| {
+            let around = self.surroundings.and_then(|all| all.habits_around(&self.file.path));
+            around.unwrap_or_else(|| Habits::of_one(self.file))
+        })
+    }
+
+    /// As far as this file alone tells.
+    pub fn own_paths(&self) -> &Paths {
+        self.own_paths.get_or_init(|| Paths::of_one(self))
+    }
+
+    pub fn module_name(&self) -> &str {
+        self.module_name.get_or_init(|| module_name(&self.file.path))
+    }
+
+    /// For a question about the whole file, which many fixes may ask.
+    pub fn once(&self, question: &'static str, answer: impl FnOnce() -> bool) -> bool {
+        let known = self.answers.borrow().get(question).copied();
+        let answer = known.unwrap_or_else(answer);
+        self.answers.borrow_mut().insert(question, answer);
+        answer
     }
 
     pub fn placement(&self, operation: TextRange) -> Option<&'a Placement> {
@@ -108,18 +107,14 @@ impl<'a> Script<'a> {
         self.surroundings?.survey.output_count(&self.file.path, compile)
     }
 
-    /// In no order.
+    /// In source order.
     pub fn expressions(&self) -> impl Iterator<Item = &'a Expr> {
-        self.tree.expressions.values().copied()
+        self.tree.expressions.iter().copied()
     }
 
-    /// In no order.
+    /// In source order.
     pub fn statements(&self) -> impl Iterator<Item = &'a Stmt> {
-        self.tree.statements.values().copied()
-    }
-
-    pub fn f_strings(&self) -> &[&'a FString] {
-        &self.tree.f_strings
+        self.tree.statements.iter().copied()
     }
 
     /// An expression, or the statement `x += y`.
@@ -138,16 +133,15 @@ impl<'a> Script<'a> {
     }
 
     pub fn expression_at(&self, range: TextRange) -> Option<&'a Expr> {
-        self.tree.expressions.get(&range).copied()
+        exactly_at(&self.tree.expressions, range)
     }
 
     pub fn statement_at(&self, range: TextRange) -> Option<&'a Stmt> {
-        self.tree.statements.get(&range).copied()
+        exactly_at(&self.tree.statements, range)
     }
 
     pub fn parent(&self, node: impl Into<AnyNodeRef<'a>>) -> Option<AnyNodeRef<'a>> {
-        let node = node.into();
-        self.tree.parents.get(&(node.range(), node.kind())).copied()
+        self.tree.parent(node.into())
     }
 
     /// From the parent outwards.
@@ -203,7 +197,7 @@ impl<'a> Script<'a> {
 
     pub fn comments(&self, range: TextRange) -> impl Iterator<Item = &'a str> {
         let first = self.tokens.partition_point(|token| token.start() < range.start());
-        let tokens = self.tokens.iter().skip(first).take_while(move |token| token.end() <= range.end());
+        let tokens = self.tokens[first..].iter().take_while(move |token| token.end() <= range.end());
         tokens.filter(|token| token.kind() == TokenKind::Comment).map(|token| &self.file.text[token.range()])
     }
 

@@ -87,9 +87,7 @@ pub fn as_tuple<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Vec<Splice>
 
 /// Gives another text to each string of the file that is exactly this one.
 pub fn respelled<'a>(script: &'a Script<'a>, old: &str, new: &str) -> Vec<Splice> {
-    let strings = script.expressions().filter_map(Expr::as_string_literal_expr).filter(|it| it.value.to_str() == old);
+    let strings = script.strings_starting(old).take_while(|it| it.value.to_str() == old);
     let plain = strings.filter(|string| script.text(*string).contains(old));
-    let mut edits: Vec<_> = plain.map(|string| replace(string, script.text(string).replacen(old, new, 1))).collect();
-    edits.sort_by_key(|edit| edit.range.start());
-    edits
+    plain.map(|string| replace(string, script.text(string).replacen(old, new, 1))).collect()
 }

@@ -72,10 +72,7 @@ fn suits_tuple<'a>(script: &Script<'a>, shape: &'a Expr, steps: u8) -> Option<bo
         }
         AnyNodeRef::StmtAssign(assignment) => match assignment.targets.as_slice() {
             [Expr::Name(name)] => {
-                let scope = |node| script.lookup(&name.id, node).first().map(|binding| binding.scope);
-                let reads =
-                    script.names.reads(&name.id).iter().filter(|read| scope((**read).into()) == scope(name.into()));
-                let uses = reads.map(|read| outer(script.expression_at(read.range)?));
+                let uses = script.reads_of(name).map(|read| outer(script.expression_at(read.range)?));
                 uses.collect::<Option<Vec<_>>>()?.into_iter().all(|suits| suits)
             }
             [target] => target.is_tuple_expr() || target.is_list_expr(),

@@ -41,8 +41,11 @@ impl<'a> Thawing<'a> {
         let made = script.statement_of(script.call_at(made_at)?.into())?;
         let optimizer = &*made.as_assign_stmt()?.targets.first()?.as_name_expr()?.id;
         let scope = |node: &'a Stmt| script.function_around(node).map(|function| function.range);
-        let own = script.statements().filter(|it| scope(it) == scope(made));
-        let flaggings: Vec<_> = own.filter_map(|it| flagging(script, it)).collect();
+        let own = scope(made).unwrap_or(TextRange::up_to(script.body.last()?.end()));
+        let flags = script.named_from("trainable", own).take_while(|it| it.start() < own.end());
+        let statements = flags.filter_map(|it| script.statement_of(it.into())).filter(|it| scope(it) == scope(made));
+        let flaggings: Vec<_> = statements.filter_map(|it| flagging(script, it)).collect();
+        flaggings.iter().any(|it| it.thaws).then_some(())?;
         let reads: Vec<_> = script.names.reads(optimizer).iter().filter(|read| made.end() <= read.start()).collect();
         let mut members = reads.iter().filter_map(|read| script.parent(**read)?.expr_attribute());
         (!members.any(|member| &member.attr == "build")).then_some(())?;
@@ -50,11 +53,8 @@ impl<'a> Thawing<'a> {
         let (first_use, last_use) = (**reads.first()?, **reads.last()?);
         let frozen = flaggings.iter().rfind(|it| !it.thaws && it.at.end() <= first_use.start())?;
         let model = frozen.model;
-        let trains = |call: &&ruff_python_ast::ExprCall| {
-            matches!(last_name(&call.func), Some("fit" | "fit_generator" | "train_on_batch"))
-                && root_name(&call.func).is_some_and(|it| it.id == model)
-        };
-        let runs: Vec<_> = script.expressions().filter_map(Expr::as_call_expr).filter(trains).collect();
+        let calls = ["fit", "fit_generator", "train_on_batch"].into_iter().flat_map(|method| script.calls_of(method));
+        let runs: Vec<_> = calls.filter(|call| root_name(&call.func).is_some_and(|it| it.id == model)).collect();
         let comes_after_a_step = |at: TextRange| {
             let mut around = script.ancestors(last_use.into());
             runs.iter().any(|run| first_use.end() <= run.start() && run.end() <= at.start())

@@ -19,7 +19,7 @@ pub enum Freezing {
 
 /// How the assignment at a place sets the flags of a whole model. `None` if it is for only some of the layers.
 pub fn freezing_at<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Freezing> {
-    let assignment = script.statements().filter_map(Stmt::as_assign_stmt).find(|it| it.range.contains_range(at))?;
+    let assignment = script.statements_around(at).find_map(Stmt::as_assign_stmt)?;
     let owner = &*assignment.targets.first()?.as_attribute_expr()?.value;
     let bindings = owner.as_name_expr().map(|name| script.lookup(&name.id, name.into())).unwrap_or_default();
     if !bindings.iter().any(|it| script.statement_of(it.node).is_some_and(Stmt::is_for_stmt)) {
@@ -36,7 +36,8 @@ pub fn flags_around_steps<'a>(script: &'a Script<'a>, step: TextRange, needed: b
         Some(script.text(&*method.value))
     };
     let model = owner(script.call_at(step)?)?;
-    let steps = script.expressions().filter_map(Expr::as_call_expr).filter(|call| owner(call) == Some(model));
+    let steps =
+        script.calls_of("fit").chain(script.calls_of("train_on_batch")).filter(|call| owner(call) == Some(model));
     let mut statements: Vec<_> = steps.map(|call| script.statement_of(call.into())).collect::<Option<_>>()?;
     statements.sort_by_key(|statement| statement.start());
     statements.dedup_by_key(|statement| statement.start());
@@ -72,9 +73,8 @@ pub fn own_step_metrics<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Dra
     let named = update.arguments.find_keyword("y_true").and_then(|keyword| keyword.arg.as_ref());
     edits.extend(named.map(|keyword| replace(keyword, "y")));
     // Keras 2 also kept the mean of what `compiled_loss` gave.
-    let is_loss =
-        |call: &&ExprCall| step.range.contains_range(call.range) && last_name(&call.func) == Some("compiled_loss");
-    let losses: Vec<_> = script.expressions().filter_map(Expr::as_call_expr).filter(is_loss).collect();
+    let is_loss = |call: &&ExprCall| last_name(&call.func) == Some("compiled_loss");
+    let losses: Vec<_> = script.expressions_in(step.range).filter_map(Expr::as_call_expr).filter(is_loss).collect();
     let tracker = script.quoted(&format!("next(m for m in {model}.metrics if m.name == \"loss\").update_state"));
     match losses[..] {
         [] => {}

@@ -119,9 +119,9 @@ fn run_in_graph_mode<'a>(m: &Machine<'a>, RunStarted { model, call, .. }: RunSta
     {
         let said = RULE.says(move |fact| {
             let fix = fact.unsafe_fix_at(&switch_at, |script| {
-                let is_of_graphs = |it: &str| matches!(it, "Session" | "get_session" | "gradients" | "placeholder");
-                (!script.expressions().filter_map(|it| it.as_attribute_expr()).any(|it| is_of_graphs(&it.attr)))
-                    .then_some(())?;
+                let mut of_graphs =
+                    ["Session", "get_session", "gradients", "placeholder"].into_iter().flat_map(|it| script.named(it));
+                (!of_graphs.any(|it| it.is_attribute_expr())).then_some(())?;
                 members::call_left_out(script, script.call_at(switch_at.range)?.func.range())
             });
             RULE.report(fact, "a model of Keras 3 cannot run in the graph mode of TensorFlow 1")

@@ -96,14 +96,17 @@ mod wrong_dtype;
 mod wrong_file_format;
 mod wrong_object;
 
-use std::cell::LazyCell;
-use std::sync::LazyLock;
+use std::cell::RefCell;
+use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashMap;
+use typed_arena::Arena;
 
 use crate::diagnostic::Diagnostic;
 use crate::fix::script::Script;
 use crate::fix::surroundings::Surroundings;
 use crate::keras::facts::{Fact, FactKind, Watchers};
-use crate::source::parse;
+use crate::source::{SourceFile, parse};
 
 pub use rule::{Found, Rule};
 
@@ -118,24 +121,22 @@ pub fn means_unchecked(rule: &str) -> bool {
     [&internal_error::RULE, &syntax_error::RULE, &unreadable_file::RULE].iter().any(|known| known.name == rule)
 }
 
+/// Takes the facts of one file, whose fixes may be planned together.
 pub fn diagnose(facts: &[Fact], surroundings: &Surroundings) -> Vec<Diagnostic> {
-    let mut facts: Vec<_> = facts.iter().collect();
-    facts.sort_by_key(|fact| &fact.at.file.path);
-    let mut diagnostics = Vec::new();
-    for in_file in facts.chunk_by(|one, other| one.at.file.path == other.at.file.path) {
-        let file = &in_file[0].at.file;
-        let syntax = LazyCell::new(|| parse(file).ok());
-        let script = LazyCell::new(|| Some(Script::new(file, syntax.as_ref()?, Some(surroundings))));
-        let script = &|| script.as_ref();
-        let word = |found: &Found| match &found.kind {
-            FactKind::Said(said) => said.wording.downcast_ref::<rule::Wording>().and_then(|word| word(found)),
-            _ => RULES.iter().find_map(|rule| (rule.word)(found)),
-        };
-        let worded = |found| word(&found).map(|diagnostic| (found, diagnostic));
-        let mut found: Vec<_> =
-            in_file.iter().filter_map(|fact| worded(Found { fact, script, surroundings })).collect();
-        RULES.iter().for_each(|rule| (rule.mend)(&mut found));
-        diagnostics.extend(found.into_iter().map(|(_, diagnostic)| diagnostic));
-    }
-    diagnostics
+    let (parsed, scripts, by_path) = (Arena::new(), Arena::new(), RefCell::new(FxHashMap::default()));
+    let script_of = &|file: &Arc<SourceFile>| {
+        *by_path.borrow_mut().entry(file.path.clone().into_os_string()).or_insert_with(|| {
+            let (file, syntax) = &*parsed.alloc((Arc::clone(file), parse(file).ok()?));
+            Some(&*scripts.alloc(Script::new(file, syntax, Some(surroundings))))
+        })
+    };
+    let word = |found: &Found| match &found.kind {
+        FactKind::Said(said) => said.wording.downcast_ref::<rule::Wording>().and_then(|word| word(found)),
+        _ => RULES.iter().find_map(|rule| (rule.word)(found)),
+    };
+    let script_of = &|file: &Arc<SourceFile>| script_of(file);
+    let worded = |found| word(&found).map(|diagnostic| (found, diagnostic));
+    let mut found: Vec<_> = facts.iter().filter_map(|fact| worded(Found { fact, script_of, surroundings })).collect();
+    RULES.iter().for_each(|rule| (rule.mend)(&mut found));
+    found.into_iter().map(|(_, diagnostic)| diagnostic).collect()
 }

@@ -8,7 +8,7 @@ use crate::fix::script::{Draft, Script};
 use crate::fix::surroundings::Surroundings;
 use crate::fix::templates;
 use crate::keras::facts::{Fact, FactKind, On, Said};
-use crate::source::{Location, parse};
+use crate::source::{Location, SourceFile};
 
 /// The rule with this name, whose page is `rules/<name>.md`.
 macro_rules! rule {
@@ -84,16 +84,16 @@ impl Rule {
     }
 }
 
-/// A fact, with the syntax of its file, which is parsed only if a fix asks.
+/// A fact, with the syntax of any file, which is parsed only if a fix asks.
 pub struct Found<'a> {
     pub(super) fact: &'a Fact,
-    pub(super) script: &'a dyn Fn() -> Option<&'a Script<'a>>,
+    pub(super) script_of: &'a dyn Fn(&Arc<SourceFile>) -> Option<&'a Script<'a>>,
     pub(super) surroundings: &'a Surroundings<'a>,
 }
 
 impl<'a> Found<'a> {
     pub fn script(&self) -> Option<&'a Script<'a>> {
-        (self.script)()
+        (self.script_of)(&self.at.file)
     }
 
     /// A fault that may be behind a guard is left alone, unless the project is to run on Keras 3 alone.
@@ -103,7 +103,7 @@ impl<'a> Found<'a> {
 
     /// It is safe only if the fault is proven.
     pub fn fix(&self, draft: impl FnOnce(&'a Script<'a>) -> Option<Draft>) -> Option<Fix> {
-        let script = self.is_fixable().then(self.script)??;
+        let script = self.is_fixable().then(|| self.script())??;
         Some(Fix { is_safe: self.is_proven, ..fitted(script, draft(script)?)? })
     }
 
@@ -113,8 +113,7 @@ impl<'a> Found<'a> {
     }
 
     pub fn unsafe_fix(&self, draft: impl FnOnce(&'a Script<'a>) -> Option<Draft>) -> Option<Fix> {
-        let script = self.takes_unsafe_fix().then(self.script)??;
-        Some(Fix { is_safe: false, ..fitted(script, draft(script)?)? })
+        self.unsafe_fix_at(&self.at, draft)
     }
 
     /// An unsafe fix that puts the faulty expression in the place of a template's `$`.
@@ -123,14 +122,9 @@ impl<'a> Found<'a> {
     }
 
     /// An unsafe fix of the file that has another place.
-    pub fn unsafe_fix_at(
-        &self,
-        place: &Location,
-        draft: impl for<'s> FnOnce(&'s Script<'s>) -> Option<Draft>,
-    ) -> Option<Fix> {
-        let syntax = self.takes_unsafe_fix().then(|| parse(&place.file).ok())??;
-        let script = Script::new(&place.file, &syntax, Some(self.surroundings));
-        Some(Fix { is_safe: false, ..fitted(&script, draft(&script)?)? })
+    pub fn unsafe_fix_at(&self, place: &Location, draft: impl FnOnce(&'a Script<'a>) -> Option<Draft>) -> Option<Fix> {
+        let script = self.takes_unsafe_fix().then(|| (self.script_of)(&place.file))??;
+        Some(Fix { is_safe: false, ..fitted(script, draft(script)?)? })
     }
 
     /// Gives a new extension to the file that is written to the path at a place, unless it has one of `kept`.

@@ -55,11 +55,7 @@ fn twin<'a>(m: &Machine<'a>, Loaded { layers, saved, call }: Loaded<'_, 'a>) {
     if saved.format == Format::Hdf5 && call.callee.hdf5_is_legacy() && layers.iter().any(|it| it.kind() == CLASS) {
         let path_at = saved.call.place("filepath").location();
         let said = RULE.may_say(move |fact| {
-            let tests = fact
-                .script()?
-                .expressions()
-                .filter_map(|it| it.as_call_expr())
-                .filter(|it| last_name(&it.func) == Some("isinstance"));
+            let tests = fact.script()?.calls_of("isinstance");
             let class =
                 tests.filter_map(|test| test.arguments.args.get(1)).find(|class| last_name(class) == Some(CLASS))?;
             let told = RULE

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use crate::diagnostic::Severity;
-use crate::fix::paths::{Ending, Flows, Paths};
+use crate::fix::paths::Ending;
 use crate::fix::{keywords, saving};
 use crate::interpret::Doubt;
 use crate::keras::api::Keyword;
@@ -95,8 +95,7 @@ fn needs(fact: &Found, by: &str, wanted: &[&str], extension: &str) -> Diagnostic
 /// The analysis does not know the path, but the syntax may show how it ends.
 fn of_unknown_path(fact: &Found, by: &str, wanted: &[&str], extension: &str) -> Option<Diagnostic> {
     let is_wrong = |ending: &Ending| !wanted.iter().any(|wanted| ending.name.ends_with(wanted));
-    let own = Flows::of(fact.script()?);
-    let (ending, is_sure) = match Paths(vec![&own]).endings_at(&fact.at).as_slice() {
+    let (ending, is_sure) = match fact.script()?.own_paths().endings_at(&fact.at).as_slice() {
         [only] if only.is_default => (Some(only.clone()).filter(is_wrong)?, true),
         _ if fact.keras.is_migration => {
             let endings = fact.surroundings.paths().endings_at(&fact.at);

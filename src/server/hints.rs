@@ -64,7 +64,7 @@ fn sight_at<'a>(
         let bindings = match script.definition(name) {
             _ if name.ctx.is_store() => return Some((name.range, seen(name.range)?)),
             Some(only) => vec![only],
-            None => script.lookup(&name.id, name.into()),
+            None => script.lookup(&name.id, name.into()).to_vec(),
         };
         let sights: Vec<_> = bindings.iter().map(|binding| seen(binding.node.range())).collect::<Option<_>>()?;
         Some((name.range, sights.into_iter().reduce(|one, other| one.shared_with(&other))?))

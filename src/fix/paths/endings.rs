@@ -1,6 +1,7 @@
 //! The end of a path, where the code writes it out.
 
 use std::cmp::Ordering;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ruff_python_ast::{Expr, ExprBinOp, InterpolatedStringElement, StringFlags};
@@ -12,7 +13,7 @@ use crate::fix::script::Script;
 use crate::source::Location;
 
 /// Those that only name a format, and so are replaced. The longer ones come first.
-const EXTENSIONS: &[&str] = &[".weights.h5", ".h5", ".hdf5", ".hd5", ".hdf", ".keras", ".ckpt", ".model", ".tf"];
+pub const EXTENSIONS: &[&str] = &[".weights.h5", ".h5", ".hdf5", ".hd5", ".hdf", ".keras", ".ckpt", ".model", ".tf"];
 
 #[derive(Clone)]
 pub struct Ending {
@@ -112,6 +113,10 @@ impl Ending {
 
     pub fn by_place(&self, other: &Self) -> Ordering {
         (&self.at.file.path, self.at.range.start()).cmp(&(&other.at.file.path, other.at.range.start()))
+    }
+
+    pub fn place(&self) -> (PathBuf, TextRange) {
+        (self.at.file.path.clone(), self.at.range)
     }
 
     pub fn is_at(&self, other: &Self) -> bool {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ruff_python_ast::helpers::is_const_true;
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, ExprName, Operator, Parameter, Stmt};
 use ruff_text_size::{Ranged, TextRange};
+use rustc_hash::FxHashMap;
 
 use super::endings::Ending;
 use crate::fix::names::last_name;
@@ -13,7 +14,7 @@ use crate::source::Location;
 
 const LONGEST_CHAIN: u8 = 6;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
     /// An attribute, a key of a dict, an option of the command line, or a module's constant.
     Member(String),
@@ -55,12 +56,19 @@ pub struct Sink {
 
 #[derive(Default)]
 pub struct Flows {
-    pub edges: Vec<(Key, Vec<Tail>)>,
+    pub edges: FxHashMap<Key, Vec<Tail>>,
+    /// By the starts of their paths.
     pub sinks: Vec<Sink>,
     /// Every string that ends as a model's file does.
     pub mentions: Vec<Ending>,
     /// Whether it looks for files by TensorFlow's index of checkpoints.
     pub seeks_checkpoints: bool,
+}
+
+impl Ranged for Sink {
+    fn range(&self) -> TextRange {
+        self.path
+    }
 }
 
 impl Flows {
@@ -96,11 +104,14 @@ impl Flows {
                 _ => {}
             }
         }
+        flows.sinks.sort_by_key(|sink| sink.path.start());
         flows
     }
 
     fn note_edge(&mut self, key: Key, tails: Vec<Tail>) {
-        self.edges.extend((!tails.is_empty()).then_some((key, tails)));
+        if !tails.is_empty() {
+            self.edges.entry(key).or_default().extend(tails);
+        }
     }
 
     fn note_store<'a>(&mut self, script: &Script<'a>, target: &'a Expr, value: &'a Expr) {
@@ -126,7 +137,8 @@ impl Flows {
         let paths = || script.meanings(&call.func).unwrap_or_default();
         let is_in = |module: &str| paths().iter().any(|path| path.contains(module));
         let flag = |keyword, position| argument(keyword, position).is_some_and(is_const_true);
-        let base = script.class_at(call.range).filter(|_| name == "__init__").and_then(|class| class.bases().first());
+        let base =
+            (name == "__init__").then(|| script.class_at(call.range)).flatten().and_then(|class| class.bases().first());
         let sink = match base.and_then(last_name).filter(|base| *base == "ModelCheckpoint").unwrap_or(name) {
             "load" if is_in("saved_model") => Some((Use::LoadsForTensorFlow, argument("export_dir", 0))),
             "from_saved_model" => Some((Use::LoadsForTensorFlow, argument("saved_model_dir", 0))),
@@ -216,7 +228,7 @@ fn tails_within<'a>(script: &Script<'a>, path: &'a Expr, steps: u8) -> Vec<Tail>
 /// The argument of a helper that only puts it in a folder. Each of its calls then gives a path of its own.
 fn handed_on<'a>(script: &Script<'a>, call: &'a ExprCall) -> Option<&'a Expr> {
     let helper = call.func.as_name_expr()?;
-    let [binding] = script.lookup(&helper.id, helper.into())[..] else { return None };
+    let &[binding] = script.lookup(&helper.id, helper.into()) else { return None };
     let (parameters, result) = match (script.assigned(&binding), script.statement_of(binding.node)?) {
         (Some(Expr::Lambda(lambda)), _) => (lambda.parameters.as_deref()?, &*lambda.body),
         (_, Stmt::FunctionDef(own)) if own.body.iter().filter(|it| !it.is_expr_stmt()).count() == 1 => {
@@ -240,7 +252,8 @@ fn of_variable<'a>(script: &Script<'a>, read: &'a ExprName, inner: &dyn Fn(&'a E
         return vec![Tail::From(Key::Member(read.id.to_string()))];
     }
     let is_few = all.len() <= MOST_BINDINGS;
-    let bindings = script.definition(read).map_or(if is_few { all } else { Vec::new() }, |only| vec![only]);
+    let only = script.definition(read);
+    let bindings = if only.is_none() && is_few { all } else { only.as_slice() };
     let of_binding = |binding: &crate::fix::names::Binding<'a>| match binding.node {
         AnyNodeRef::Alias(alias) => vec![Tail::From(Key::Member(alias.name.to_string()))],
         AnyNodeRef::Parameter(parameter) => of_parameter(script, parameter, inner).unwrap_or_default(),

@@ -1,21 +1,24 @@
 //! Operators and slices that Keras 3 takes, but that must become layers with the faulty calls beside them.
 
 use ruff_python_ast::{AnyNodeRef, Stmt};
+use rustc_hash::FxHashSet;
 
 use super::Fault;
+use super::claims::Claimed;
 use super::sameness::{Obstacle, need_for_layers, needs_layer, operator_name, serves_only_tensors};
 use super::sites::Sites;
 use super::sizes::SizeUses;
-use super::wrapper::{Claimed, Wrapper};
+use super::wrapper::Wrapper;
 use crate::fix::script::Splice;
 use crate::version::LATEST;
 
 /// Those that do not move into a layer with some sizes anyway, innermost first.
 pub fn find<'a>(sites: &Sites<'a>, groups: &[SizeUses]) -> Vec<Fault<'a>> {
+    let held: FxHashSet<_> = groups.iter().flat_map(SizeUses::held).collect();
     let mut found: Vec<_> = sites
         .script
         .bare_operations()
-        .filter(|(range, op)| !groups.iter().any(|sizes| sizes.holds(range)) && needs_layer(sites, *range, op))
+        .filter(|(range, op)| !held.contains(range) && needs_layer(sites, *range, op))
         .map(|(range, op)| Fault { range, op, keras: LATEST, is_proven: true })
         .collect();
     found.sort_by_key(|fault| (fault.range.end(), fault.range.len()));

@@ -3,10 +3,11 @@
 use ruff_python_ast::{AnyNodeRef, Stmt};
 use ruff_text_size::Ranged;
 
+use super::claims::Claimed;
 use super::operation;
 use super::sites::Sites;
 use super::sizes::SizeUses;
-use super::wrapper::{Claimed, Wrapper};
+use super::wrapper::Wrapper;
 use crate::fix::script::edited;
 use crate::version::{Behaviours, Generation};
 

@@ -8,7 +8,6 @@ use super::body::{Body, Lifted};
 use super::sites::Role;
 use super::sizes::SizeUses;
 use crate::fix::script::{Script, integer, items};
-use crate::fix::surroundings::module_name;
 use crate::keras::facts::Seen;
 use crate::keras::shape::Size;
 use crate::version::{Behaviours, Generation};
@@ -51,7 +50,7 @@ pub fn class<'a>(
     let methods = methods.iter().map(|method| indented(method)).collect::<Vec<_>>().join("\n\n");
     move |name| {
         let methods = methods.replace("super(self.__class__,", &format!("super({name},"));
-        let packages = if is_example { vec![module_name(&script.file.path)] } else { packages(script, name) };
+        let packages = if is_example { vec![script.module_name().to_owned()] } else { packages(script, name) };
         let decorator = |package| Some(script.quoted(&format!("@{}(package=\"{package}\")\n", register.as_ref()?)));
         let decorators: String = packages.iter().filter_map(decorator).collect();
         format!("{decorators}class {name}({base}):\n{docstring}{methods}\n")
@@ -62,8 +61,8 @@ pub fn class<'a>(
 ///
 /// Where files share a name, the shared one stays for the models that were saved with it, unless another class needs it.
 fn packages(script: &Script, class: &str) -> Vec<String> {
-    let (habits, shared) = (script.habits(), module_name(&script.file.path));
-    match habits.distinct_module_name(&script.file.path) {
+    let (habits, shared) = (script.habits(), script.module_name().to_owned());
+    match habits.distinct_module_name() {
         Some(own) if habits.namesake_registers(class) => vec![own],
         own => own.into_iter().chain([shared]).collect(),
     }

@@ -1,12 +1,14 @@
 //! The rewrites of raw operations on symbolic tensors, as fixes and as help.
 
 mod body;
+mod claims;
 mod companions;
 mod help;
 mod layer;
 mod limits;
 mod mappings;
 mod operation;
+mod reads;
 mod sameness;
 mod sites;
 mod sizes;
@@ -15,15 +17,17 @@ mod wrapper;
 
 use ruff_python_ast::{AnyNodeRef, Stmt};
 use ruff_text_size::{Ranged, TextRange};
+use rustc_hash::FxHashMap;
 
 use super::script::Script;
 use crate::fix::script::{Draft, Splice};
 use crate::keras::facts::{Operation, RawOp};
 use crate::version::{Behaviours, Generation, Installed};
+use claims::Claimed;
 use sameness::Obstacle;
 use sites::Sites;
 use sizes::SizeUses;
-use wrapper::{Claimed, Wrapper};
+use wrapper::Wrapper;
 
 #[derive(Clone, Copy)]
 pub struct Fault<'a> {
@@ -53,16 +57,25 @@ pub fn remedies<'a>(script: &'a Script<'a>, faults: &'a [Fault<'a>], installed: 
     let Some(top) = first.and_then(|first| script.room_for_definitions(first)) else { return Vec::new() };
     let mut claimed = Claimed::default();
     let companions = companions::wrap(&sites, &companions, top, &mut claimed);
+    claimed.settle();
     let mut planner = Planner { sites: &sites, top, claimed, companions };
     let mut group_plans = vec![None; groups.len()];
     let no_sizes = SizeUses::default();
+    // Of several groups, the first one counts.
+    let numbered = || groups.iter().enumerate().rev();
+    let by_held: FxHashMap<_, _> = numbered().flat_map(|(n, sizes)| sizes.held().map(move |it| (it, n))).collect();
+    let mut by_operation = [None, None];
 
     let mut remedy = |fault: &Fault| {
         let node = planner.outermost(sites.node(fault)?, fault.keras);
-        let group = groups.iter().position(|sizes| {
-            sizes.holds(fault.range)
-                || sizes.users.iter().any(|&user| planner.outermost(user.into(), fault.keras).ptr_eq(node))
-        });
+        let by_operation =
+            by_operation[usize::from(fault.keras.takes_raw_ops_between_layers())].get_or_insert_with(|| {
+                let users = numbered().flat_map(|(n, sizes)| sizes.users.iter().map(move |&user| (user, n)));
+                users
+                    .map(|(user, n)| (planner.outermost(user.into(), fault.keras).range(), n))
+                    .collect::<FxHashMap<_, _>>()
+            });
+        let group = by_held.get(&fault.range).into_iter().chain(by_operation.get(&node.range())).copied().min();
         let sizes = group.and_then(|index| groups.get(index)).unwrap_or(&no_sizes);
         let mut operations: Vec<_> =
             sizes.users.iter().map(|&user| planner.outermost(user.into(), fault.keras)).collect();
@@ -139,8 +152,8 @@ impl<'a> Planner<'_, 'a> {
         if keras.wraps_raw_ops_in_eager_mode() || sizes.escapes || operations.is_empty() {
             return Err(None);
         }
-        let mut claimed = self.claimed.clone();
-        let mut wrapper = Wrapper::new(self.sites, keras, self.top, &mut claimed, false);
+        self.claimed.withdraw();
+        let mut wrapper = Wrapper::new(self.sites, keras, self.top, &mut self.claimed, false);
         let edits = wrapper.fix(operations, sizes).ok_or(wrapper.obstacle.map(str::to_owned))?;
         let title = if keras.refuses_raw_ops() {
             self.may_add_class()?;
@@ -148,7 +161,7 @@ impl<'a> Planner<'_, 'a> {
         } else {
             "Wrap the operation in a Lambda"
         };
-        self.claimed = claimed;
+        self.claimed.settle();
         Ok(Draft { title: title.to_owned(), edits })
     }
 

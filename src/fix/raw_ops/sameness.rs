@@ -49,7 +49,8 @@ fn has_options(script: &Script) -> bool {
         .statements()
         .filter(|it| it.is_if_stmt() || it.is_for_stmt() || it.is_while_stmt() || it.is_match_stmt());
     let expressions = script.expressions().filter(|it| it.is_if_expr() || it.is_list_comp_expr());
-    statements.map(AnyNodeRef::from).chain(expressions.map(AnyNodeRef::from)).any(is_in_function)
+    let mut choices = statements.map(AnyNodeRef::from).chain(expressions.map(AnyNodeRef::from));
+    script.once("has options", || choices.any(is_in_function))
 }
 
 pub fn allows_operation<'a>(sites: &Sites<'a>, call: &'a ExprCall, rewrite: &Rewrite) -> bool {
@@ -90,12 +91,10 @@ pub fn serves_only_tensors<'a>(sites: &Sites<'a>, node: AnyNodeRef<'a>) -> bool 
     let is_function = |outer: &AnyNodeRef| outer.is_stmt_function_def() || outer.is_expr_lambda();
     let Some(function) = script.ancestors(node).find(is_function) else { return true };
     let needs_tensor = |part: &'a Expr| {
-        let Some(call) = part.as_call_expr().filter(|_| function.range().contains_range(part.range())) else {
-            return false;
-        };
+        let Some(call) = part.as_call_expr() else { return false };
         call.func.is_call_expr() || last_name(&call.func) == Some("Input") || script.placement(call.range).is_some()
     };
-    script.expressions().any(needs_tensor)
+    script.expressions_in(function.range()).any(needs_tensor)
 }
 
 pub fn operator_name(node: AnyNodeRef) -> Option<&'static str> {

@@ -1,8 +1,10 @@
 //! A file's faulty expressions, joined with what the interpreter saw in them.
 
+use std::cell::{OnceCell, RefCell};
+
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Identifier, Stmt};
 use ruff_text_size::{Ranged, TextRange};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fault;
 use crate::fix::names::{is_library, is_within, root_name};
@@ -17,6 +19,9 @@ pub struct Sites<'a> {
     faults: FxHashMap<TextRange, Fault<'a>>,
     values: FxHashMap<TextRange, Vec<&'a Seen>>,
     other_values: FxHashMap<TextRange, Vec<&'a Seen>>,
+    /// What `may_be_foreign` has found of each variable, by its first binding.
+    foreign: RefCell<FxHashMap<TextRange, bool>>,
+    with_other_axes: OnceCell<FxHashSet<&'static str>>,
 }
 
 /// What a value is to a layer.
@@ -54,6 +59,8 @@ impl<'a> Sites<'a> {
             faults: faults.iter().map(|fault| (fault.range, *fault)).collect(),
             values: FxHashMap::default(),
             other_values: FxHashMap::default(),
+            foreign: RefCell::default(),
+            with_other_axes: OnceCell::new(),
         };
         for argument in faults.iter().flat_map(|fault| fault.op.other_uses.iter().flatten()) {
             argument.range.inspect(|range| sites.remember(*range, &argument.value));
@@ -164,30 +171,41 @@ impl<'a> Sites<'a> {
 
     /// Whether it may be a NumPy scalar, an array or a `range`, which the interpreter can take for Python's own values.
     pub fn may_be_foreign(&self, expression: &'a Expr) -> bool {
-        let (mut pending, mut visited) = (vec![expression], rustc_hash::FxHashSet::default());
-        while let Some(part) = pending.pop() {
+        let mut known = self.foreign.borrow_mut();
+        // Each variable that is met, with the one whose value led to it.
+        let mut met: FxHashMap<TextRange, Option<TextRange>> = FxHashMap::default();
+        let (mut pending, mut visited) = (vec![(expression, None)], FxHashSet::default());
+        while let Some((part, holder)) = pending.pop() {
             if !visited.insert(part.range()) {
                 continue;
             }
-            match part {
+            let is_foreign = match part {
                 Expr::Call(call) => match root_name(&call.func).map(|name| name.id.as_str()) {
-                    Some("int" | "float" | "len" | "bool" | "str") => {}
-                    Some("range") if self.script.parent(part).is_none_or(|parent| !self.spreads(parent)) => {
-                        return true;
-                    }
-                    _ if self.is_numpy(&call.func) => return true,
-                    _ => pending.extend(operands(part)),
+                    Some("int" | "float" | "len" | "bool" | "str") => continue,
+                    Some("range") if self.script.parent(part).is_none_or(|parent| !self.spreads(parent)) => true,
+                    _ => self.is_numpy(&call.func),
                 },
                 // The sizes of a tensor are Python's, whatever made it.
-                Expr::Attribute(attribute) if &attribute.attr == "shape" => {}
+                Expr::Attribute(attribute) if &attribute.attr == "shape" => continue,
                 Expr::Name(name) => {
                     let bindings = self.script.lookup(&name.id, part.into());
-                    let assignments = bindings.iter().filter_map(|binding| self.script.statement_of(binding.node));
-                    pending.extend(assignments.filter_map(source));
+                    let Some(variable) = bindings.first().map(Ranged::range) else { continue };
+                    if !known.contains_key(&variable) && !met.contains_key(&variable) {
+                        met.insert(variable, holder);
+                        let assignments = bindings.iter().filter_map(|it| self.script.statement_of(it.node));
+                        pending.extend(assignments.filter_map(source).map(|value| (value, Some(variable))));
+                    }
+                    known.get(&variable) == Some(&true)
                 }
-                _ => pending.extend(operands(part)),
+                _ => false,
+            };
+            if is_foreign {
+                known.extend(std::iter::successors(holder, |it| *met.get(it)?).map(|variable| (variable, true)));
+                return true;
             }
+            pending.extend(operands(part).into_iter().map(|operand| (operand, holder)));
         }
+        known.extend(met.into_keys().map(|variable| (variable, false)));
         false
     }
 
@@ -204,6 +222,17 @@ impl<'a> Sites<'a> {
 
     fn is_numpy(&self, callee: &'a Expr) -> bool {
         self.script.meanings(callee).is_some_and(|paths| paths.iter().any(|path| is_within(path, "numpy")))
+    }
+
+    /// Whether some faulty call gives a function an `axis` that may not be one number.
+    pub fn has_other_axes(&self, function: &str) -> bool {
+        let is_number = |values: &[&Seen]| !values.is_empty() && values.iter().all(|it| matches!(it, Seen::Int(_)));
+        let is_other = |argument: &Argument| argument.parameter == "axis" && !is_number(self.values(argument.value));
+        let calls = self.faults.keys().filter_map(|&range| self.script.call_at(range));
+        let calls = calls.filter(|call| self.arguments(call).is_some_and(|all| all.iter().any(is_other)));
+        self.with_other_axes
+            .get_or_init(|| calls.filter_map(|it| Some(self.function(it)?.id())).collect())
+            .contains(function)
     }
 
     /// A call's arguments in source order, each with the parameter that takes it.

@@ -5,6 +5,7 @@ use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Fault;
+use super::reads::Reads;
 use super::sites::Sites;
 use crate::fix::script::{items, parts};
 use crate::keras::facts::Seen;
@@ -39,31 +40,42 @@ pub fn find<'a>(sites: &Sites<'a>, faults: &[Fault]) -> Vec<SizeUses<'a>> {
     let calls = || faults.iter().filter_map(|fault| sites.script.expression_at(fault.range));
     let calls_one_of =
         |call: &Expr, ids: &[&str]| sites.function(call).is_some_and(|function| ids.contains(&function.id()));
-    let follow = |through_floats| {
-        let mut groups: Vec<SizeUses> = Vec::new();
-        for measure in calls().filter(|call| calls_one_of(call, &MEASURES)) {
-            let mut flow = Flow { sites, through_floats, sizes: SizeUses::default() };
+    let mut variables = Variables::default();
+    let mut follow = |through_floats| {
+        let flows = calls().filter(|call| calls_one_of(call, &MEASURES)).map(|measure| {
+            let mut flow = Flow { sites, variables: &mut variables, through_floats, sizes: SizeUses::default() };
             flow.start(measure);
-            let (joined, apart): (Vec<_>, _) = groups.into_iter().partition(|other| other.meets(&flow.sizes));
-            groups = apart;
-            groups.push(joined.into_iter().fold(flow.sizes, SizeUses::join).in_order());
-        }
-        groups
+            flow.sizes
+        });
+        joined(flows)
     };
     // A size that is cast to a float is an ordinary tensor, unless it is cast back to serve as a size again.
     let (strict, loose) = (follow(false), follow(true));
+    let held: FxHashSet<_> = strict.iter().flat_map(SizeUses::held).collect();
     let is_cast_back = |sizes: &SizeUses| {
-        let is_only_here =
-            |cast: &Expr| sizes.carriers.contains(&cast.range()) && !strict.iter().any(|other| other.holds(cast));
-        calls().any(|cast| calls_one_of(cast, &CASTS) && is_only_here(cast) && casts_to_integer(sites, cast))
+        let only_here = sizes.carriers.difference(&held).filter_map(|&carrier| sites.script.expression_at(carrier));
+        only_here.filter(|cast| calls_one_of(cast, &CASTS)).any(|cast| casts_to_integer(sites, cast))
     };
     let mut groups: Vec<_> = loose.into_iter().filter(is_cast_back).collect();
-    let others: Vec<_> = strict
-        .into_iter()
-        .filter(|sizes| groups.iter().all(|other| other.measures.is_disjoint(&sizes.measures)))
-        .collect();
-    groups.extend(others);
+    let followed: FxHashSet<_> = groups.iter().flat_map(|sizes| &sizes.measures).copied().collect();
+    groups.extend(strict.into_iter().filter(|sizes| sizes.measures.is_disjoint(&followed)));
     groups
+}
+
+/// Makes one of the flows that share a carrier, or where a later one holds a user of an earlier one.
+fn joined<'a>(flows: impl Iterator<Item = SizeUses<'a>>) -> Vec<SizeUses<'a>> {
+    let mut groups: Vec<Option<SizeUses>> = Vec::new();
+    let (mut by_carrier, mut by_user) = (FxHashMap::default(), FxHashMap::default());
+    for sizes in flows {
+        let carrying = sizes.carriers.iter().filter_map(|carrier| by_carrier.get(carrier));
+        let mut met: Vec<usize> = carrying.chain(sizes.held().filter_map(|it| by_user.get(&it))).copied().collect();
+        met.sort_unstable();
+        let whole = met.into_iter().filter_map(|index| groups[index].take()).fold(sizes, SizeUses::join).in_order();
+        by_carrier.extend(whole.carriers.iter().map(|&carrier| (carrier, groups.len())));
+        by_user.extend(whole.users.iter().map(|user| (user.range(), groups.len())));
+        groups.push(Some(whole));
+    }
+    groups.into_iter().flatten().collect()
 }
 
 fn casts_to_integer<'a>(sites: &Sites<'a>, cast: &'a Expr) -> bool {
@@ -73,8 +85,9 @@ fn casts_to_integer<'a>(sites: &Sites<'a>, cast: &'a Expr) -> bool {
 }
 
 impl<'a> SizeUses<'a> {
-    pub fn holds(&self, node: impl Ranged) -> bool {
-        self.carriers.contains(&node.range()) || self.users.iter().any(|user| user.range() == node.range())
+    /// The carriers and the users.
+    pub fn held(&self) -> impl Iterator<Item = TextRange> {
+        self.carriers.iter().copied().chain(self.users.iter().map(Ranged::range))
     }
 
     /// The assignments that some nodes need, directly or not, in source order.
@@ -112,10 +125,6 @@ impl<'a> SizeUses<'a> {
             .filter(|_| call.arguments.len() == 1)
     }
 
-    fn meets(&self, other: &Self) -> bool {
-        !self.carriers.is_disjoint(&other.carriers) || self.users.iter().any(|user| other.holds(user))
-    }
-
     fn join(mut self, other: Self) -> Self {
         self.measures.extend(other.measures);
         self.carriers.extend(other.carriers);
@@ -137,8 +146,12 @@ impl<'a> SizeUses<'a> {
     }
 }
 
+/// By their first bindings.
+type Variables<'a> = FxHashMap<TextRange, Option<Reads<'a>>>;
+
 struct Flow<'s, 'a> {
     sites: &'s Sites<'a>,
+    variables: &'s mut Variables<'a>,
     through_floats: bool,
     sizes: SizeUses<'a>,
 }
@@ -215,38 +228,10 @@ impl<'a> Flow<'_, 'a> {
     }
 
     /// None if a read may get either this value or another.
-    fn reads_of(&self, target: &'a ExprName, statement: &'a Stmt) -> Option<Vec<&'a ExprName>> {
+    fn reads_of(&mut self, target: &'a ExprName, statement: &'a Stmt) -> Option<Vec<&'a ExprName>> {
         let script = self.sites.script;
-        let bindings = script.lookup(&target.id, target.into());
-        let reads_it_too = |statement: &Stmt| statement.is_aug_assign_stmt() || statement.is_delete_stmt();
-        if script.names.is_shared(&target.id)
-            || bindings.iter().filter_map(|it| script.statement_of(it.node)).any(reads_it_too)
-        {
-            return None;
-        }
-        let scope = bindings.first()?.scope;
-        let repeated =
-            script.ancestors(statement.into()).filter(|node| node.is_stmt_for() || node.is_stmt_while()).last();
-        let is_deferred =
-            |node: AnyNodeRef| (node.is_stmt_function_def() || node.is_expr_lambda()) && Some(node.range()) != scope;
-        let mut reached = Vec::new();
-        for &read in script
-            .names
-            .reads(&target.id)
-            .iter()
-            .filter(|read| scope.is_none_or(|scope| scope.contains_range(read.range())))
-        {
-            if script.lookup(&read.id, read.into()).first().is_none_or(|binding| binding.scope != scope) {
-                continue;
-            }
-            let may_follow = repeated.map_or(statement.end(), |node| node.start()) <= read.start()
-                || script.ancestors(read.into()).take_while(|node| Some(node.range()) != scope).any(is_deferred);
-            match script.definition(read) {
-                Some(binding) => reached.extend((binding.node.range() == target.range()).then_some(read)),
-                None if may_follow => return None,
-                None => {}
-            }
-        }
-        Some(reached)
+        let variable = script.lookup(&target.id, target.into()).first()?.range();
+        let reads = self.variables.entry(variable).or_insert_with(|| Reads::of(script, target));
+        reads.as_ref()?.of_target(script, target, statement)
     }
 }

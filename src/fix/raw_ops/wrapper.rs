@@ -3,21 +3,17 @@
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
-use rustc_hash::FxHashMap;
 
 use super::body::{self, Body, Form};
+use super::claims::Claimed;
 use super::limits::{returns_list, returns_tuple};
 use super::sites::{Role, Sites};
 use super::sizes::SizeUses;
 use super::{layer, operation, sameness, steps};
-use crate::fix::names::{numbered, root_name};
+use crate::fix::names::root_name;
 use crate::fix::script::{Splice, edited, parts, replace};
-use crate::fix::surroundings::module_name;
 use crate::keras::facts::{Operation, Seen};
 use crate::version::{Behaviours, Generation};
-
-/// The names that the fixes of one file introduce, each with its definition.
-pub type Claimed = FxHashMap<String, String>;
 
 pub struct Wrapper<'s, 'a> {
     pub sites: &'s Sites<'a>,
@@ -29,6 +25,7 @@ pub struct Wrapper<'s, 'a> {
     claimed: &'s mut Claimed,
     /// Imports and helpers.
     preamble: Vec<Splice>,
+    /// In source order.
     replacements: Vec<Splice>,
     /// What an assignment of sizes read, and the new variable that holds it until the layer is called.
     kept: Vec<(TextRange, &'a Expr, String)>,
@@ -73,7 +70,7 @@ impl<'s, 'a> Wrapper<'s, 'a> {
             let (batch, later) = rest.split_at_checked(together)?;
             let call = if is_layer { self.as_layer(batch, sizes) } else { self.as_lambda(*batch.first()?, sizes) }?;
             let edit = self.replacement(batch, call)?;
-            self.replacements.retain(|inner| !edit.range.contains_range(inner.range));
+            while self.replacements.pop_if(|inner| edit.range.contains_range(inner.range)).is_some() {}
             self.replacements.push(edit);
             rest = later;
         }
@@ -84,10 +81,9 @@ impl<'s, 'a> Wrapper<'s, 'a> {
         }
         for replacement in &self.replacements {
             if !sizes.assignments.iter().any(|assignment| assignment.range().contains_range(replacement.range)) {
+                let later = &operations[operations.partition_point(|it| it.end() <= replacement.range.start())..];
+                let first = later.iter().find(|operation| replacement.range.contains_range(operation.range()))?;
                 let mut replacement = vec![replacement.clone()];
-                let first = operations
-                    .iter()
-                    .find(|operation| replacement.iter().any(|it| it.range.contains_range(operation.range())))?;
                 script.keep_comments(script.statement_of(*first)?.range(), &mut replacement);
                 edits.extend(replacement);
             }
@@ -217,12 +213,8 @@ impl<'s, 'a> Wrapper<'s, 'a> {
 
     /// Whether some call in the file gives the function at hand an `axis` that may not be one number.
     pub fn has_other_axes(&self) -> bool {
-        let sites = self.sites;
-        let calls = sites.script.expressions().filter_map(Expr::as_call_expr);
-        let calls = calls.filter(|call| sites.function(call).map(|function| function.id()) == self.function);
-        let mut axes = calls.flat_map(|call| sites.arguments(call)).flatten().filter(|it| it.parameter == "axis");
-        let is_number = |values: &[&Seen]| !values.is_empty() && values.iter().all(|it| matches!(it, Seen::Int(_)));
-        self.keras.makes_bare_operations() && !self.is_example && axes.any(|axis| !is_number(sites.values(axis.value)))
+        let has_them = |function| self.sites.has_other_axes(function);
+        self.keras.makes_bare_operations() && !self.is_example && self.function.is_some_and(has_them)
     }
 
     /// The call of a Lambda that computes an operation.
@@ -316,24 +308,27 @@ impl<'s, 'a> Wrapper<'s, 'a> {
                 && binding.node.end() <= user.start()
                 && script.text(binding.node) == write(name).trim_end()
         };
-        let is_free = |name: &str| {
+        let is_free = |name: &str, claimed: Option<&String>| {
             script.names.is_unused(name)
-                && self.claimed.get(name).is_none_or(|other| *other == write(name))
+                && claimed.is_none_or(|other| *other == write(name))
                 && !script.habits().is_reserved(name, &[])
         };
         // The module behind a later star import may get a helper of the same name.
-        let is_exposed = !self.is_example && script.foreign_star_imports().any(|star| self.top.start() <= star.start());
+        let is_exposed =
+            !self.is_example && script.last_foreign_star_import().is_some_and(|star| self.top.start() <= star.start());
         let own = if is_exposed {
-            format!("{name}In{}", module_name(&script.file.path).to_upper_camel_case())
+            format!("{name}In{}", script.module_name().to_upper_camel_case())
         } else {
             name.to_owned()
         };
-        let name = numbered(&own, |name| self.is_example || is_defined(name) || is_free(name));
+        let suits = |name: &str, claimed: Option<&String>| is_defined(name) || is_free(name, claimed);
+        let name =
+            if self.is_example { own } else { self.claimed.first_suitable(script, &own, Some(&write(&own)), suits) };
         let definition = write(&name);
         if !is_defined(&name) {
             script.define(&definition, self.top, &mut self.preamble);
         }
-        self.claimed.insert(name.clone(), definition.clone());
+        self.claimed.claim(&name, definition.clone());
         self.helpers.push(definition);
         Some(name)
     }
@@ -351,17 +346,15 @@ impl<'s, 'a> Wrapper<'s, 'a> {
         }
         let own = value.as_attribute_expr().map(|attribute| attribute.attr.trim_start_matches('_'));
         let own = own.or(root_name(value).map(|name| name.id.as_str())).unwrap_or("value");
-        let name = numbered(&format!("original_{own}"), |name| {
-            script.names.is_unused(name) && !self.claimed.contains_key(name)
-        });
-        self.claimed.insert(name.clone(), String::new());
+        let name = self.claimed.claim_variable(script, &format!("original_{own}"));
         self.kept.push((assignment.range(), value, name.clone()));
         name
     }
 
     /// The source of an expression, with the operations in it that this fix has replaced so far.
     pub fn current_text(&self, range: TextRange) -> String {
-        edited(&self.sites.script.file.text, range, &self.replacements)
+        let later = self.replacements.partition_point(|edit| edit.range.end() < range.start());
+        edited(&self.sites.script.file.text, range, &self.replacements[later..])
     }
 
     pub fn spell_keras_at_top(&mut self, member: &str) -> String {

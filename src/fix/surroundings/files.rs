@@ -1,6 +1,7 @@
 //! The model files that a script writes and reads, as far as its syntax tells.
 
 use ruff_python_ast::{AnyNodeRef, Expr, ExprCall, Operator};
+use rustc_hash::FxHashSet;
 
 use crate::fix::names::{is_library, last_name};
 use crate::fix::script::Script;
@@ -12,8 +13,8 @@ const OTHER_SAVERS: &[&str] = &["cupy", "joblib", "numpy", "scipy", "torch"];
 #[derive(Default)]
 pub struct Files {
     /// The known end of the name of each file that a whole model may be written to.
-    pub saved: Vec<String>,
-    loaded: Vec<String>,
+    pub saved: FxHashSet<String>,
+    loaded: FxHashSet<String>,
     pub saves_hdf5: bool,
     pub saves_unknown_format: bool,
     /// Whether any string ends like such a file.
@@ -24,10 +25,6 @@ pub struct Files {
 fn is_hdf5(name: &str) -> bool {
     let extension = name.rsplit('.').next().unwrap_or_default();
     matches!(extension, "h5" | "hdf5") && !name.ends_with(".weights.h5")
-}
-
-fn may_be_same(one: &str, other: &str) -> bool {
-    one.ends_with(other) || other.ends_with(one)
 }
 
 impl Files {
@@ -44,10 +41,14 @@ impl Files {
         files
     }
 
-    /// Whether it may load one of these files, other than what it has written itself.
-    pub fn loads_one_of(&self, saved: &[&String]) -> bool {
-        let is_own = |loaded: &str| self.saved.iter().any(|own| own == loaded);
-        self.loaded.iter().any(|loaded| !is_own(loaded) && saved.iter().any(|saved| may_be_same(saved, loaded)))
+    /// The known ends of the names that it loads, other than what it has written itself.
+    pub fn loads_from_others(&self) -> impl Iterator<Item = &String> {
+        self.loaded.difference(&self.saved)
+    }
+
+    /// Whether it may write a file whose name ends so.
+    pub fn may_save(&self, name: &str) -> bool {
+        self.saved.iter().any(|saved| saved.ends_with(name) || name.ends_with(saved))
     }
 
     fn note_function<'a>(&mut self, script: &Script<'a>, function: &'a Expr) {
@@ -79,10 +80,10 @@ impl Files {
                 }
             }
             Some("to_json") if call.is_some_and(|call| call.arguments.is_empty()) => {
-                self.saved.push(".json".to_owned())
+                self.saved.extend([".json".to_owned()])
             }
-            Some("load_model") if is_of_library() => self.loaded.push(path(0)),
-            Some("model_from_json") if is_of_library() => self.loaded.push(".json".to_owned()),
+            Some("load_model") if is_of_library() => self.loaded.extend([path(0)]),
+            Some("model_from_json") if is_of_library() => self.loaded.extend([".json".to_owned()]),
             _ => {}
         }
     }
@@ -92,7 +93,7 @@ impl Files {
         let format = format.and_then(|format| format.value.as_string_literal_expr());
         self.saves_hdf5 |= is_hdf5(&name) || format.is_some_and(|format| is_hdf5(format.value.to_str()));
         self.saves_unknown_format |= [".h5", ".hdf5"].iter().any(|extension| extension.ends_with(&name));
-        self.saved.push(name);
+        self.saved.insert(name);
     }
 }
 
@@ -119,7 +120,7 @@ fn ending<'a>(script: &Script<'a>, path: &'a Expr, steps: u8) -> String {
             (_, Some("join" | "joinpath" | "str" | "Path" | "with_suffix"), Some(last)) => inner(last),
             _ => String::new(),
         },
-        Expr::Name(name) => match script.lookup(&name.id, path.into()).as_slice() {
+        Expr::Name(name) => match script.lookup(&name.id, path.into()) {
             [only] => script.assigned(only).map(inner).unwrap_or_default(),
             _ => String::new(),
         },

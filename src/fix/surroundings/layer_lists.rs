@@ -5,6 +5,7 @@ use ruff_text_size::Ranged;
 
 use crate::fix::names::last_name;
 use crate::fix::script::Script;
+use crate::fix::tree::starting_in;
 
 const LIST_METHODS: &[&str] = &["copy", "index", "pop"];
 /// They give the same answer with or without layers that have no weights.
@@ -15,7 +16,7 @@ pub fn reads_position<'a>(script: &Script<'a>, expression: &'a Expr) -> bool {
         Expr::Call(call) if last_name(&call.func) == Some("get_layer") => {
             let is_computed = call.arguments.find_argument_value("name", 0).is_some_and(|it| !it.is_literal_expr());
             call.arguments.find_argument_value("index", 1).is_some_and(|index| !index.is_none_literal_expr())
-                || is_computed && script.expressions().any(|other| last_name(other) == Some("output_names"))
+                || is_computed && script.named("output_names").next().is_some()
         }
         Expr::Call(call) if last_name(&call.func) == Some("getattr") => {
             let member = call.arguments.args.get(1).and_then(Expr::as_string_literal_expr);
@@ -33,12 +34,12 @@ pub fn reads_position<'a>(script: &Script<'a>, expression: &'a Expr) -> bool {
 /// A module such as `keras.layers`, or a list that the class keeps for itself.
 fn is_something_else<'a>(script: &Script<'a>, list: &'a ExprAttribute) -> bool {
     let member = script.parent(list).and_then(AnyNodeRef::expr_attribute);
-    let is_stored =
-        |other: &Expr| other.as_attribute_expr().is_some_and(|it| it.ctx.is_store() && it.attr.id == list.attr.id);
+    let is_stored = |other: &Expr| other.as_attribute_expr().is_some_and(|it| it.ctx.is_store());
+    let question = if &list.attr == "layers" { "stores layers" } else { "stores _layers" };
     member.is_some_and(|member| !LIST_METHODS.contains(&member.attr.as_str()))
         || match last_name(&list.value) {
             Some("keras" | "tf" | "tf_keras" | "args") => true,
-            Some("self") => script.expressions().any(is_stored),
+            Some("self") => script.once(question, || script.named(&list.attr).any(is_stored)),
             _ => false,
         }
 }
@@ -60,9 +61,10 @@ fn is_only_walked<'a>(script: &Script<'a>, list: &'a Expr) -> bool {
             // A name that is assigned in every turn keeps what the last layer gave it.
             let collects = |part: &Expr| {
                 let outlives = |name: &ExprName| {
-                    name.ctx.is_store() && !script.names.reads(&name.id).iter().all(|read| is_inside(read))
+                    let reads = script.names.reads(&name.id);
+                    name.ctx.is_store() && !reads.first().into_iter().chain(reads.last()).all(|read| is_inside(read))
                 };
-                is_inside(part) && (last_name(part) == Some("append") || part.as_name_expr().is_some_and(outlives))
+                last_name(part) == Some("append") || part.as_name_expr().is_some_and(outlives)
             };
             let is_unconditional = |part: &'a Expr| {
                 script
@@ -70,9 +72,13 @@ fn is_only_walked<'a>(script: &Script<'a>, list: &'a Expr) -> bool {
                     .and_then(|it| script.parent(it))
                     .is_some_and(|it| it.ptr_eq(each.into()))
             };
-            script.names.reads(&layer.id).iter().copied().filter(|read| is_inside(read)).all(is_inspected)
-                && !script.statements().any(|statement| statement.is_aug_assign_stmt() && is_inside(statement))
-                && !script.expressions().any(|part| collects(part) && is_unconditional(part))
+            starting_in(script.names.reads(&layer.id), each.range)
+                .iter()
+                .copied()
+                .filter(|read| is_inside(read))
+                .all(is_inspected)
+                && !script.statements_in(each.range).any(|statement| statement.is_aug_assign_stmt())
+                && !script.expressions_in(each.range).any(|part| collects(part) && is_unconditional(part))
         }
         Some(generator @ AnyNodeRef::Comprehension(each)) => {
             let picks_by_class =

@@ -1,4 +1,4 @@
-//! What one file imports, and what it does with the models and names of others.
+//! What one file does with the models and names of others.
 
 use std::path::{Path, PathBuf};
 
@@ -8,9 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Files;
 use super::layer_lists::reads_position;
-use crate::fix::imports::is_star;
-use crate::fix::names::{is_library, last_name};
-use crate::fix::paths::Flows;
+use crate::fix::names::last_name;
 use crate::fix::script::{Script, operands, parts};
 
 /// No automatic name has more words.
@@ -20,15 +18,9 @@ const TAKE_NO_NAME: &[&str] = &["Activation", "compile", "print"];
 
 #[derive(Default)]
 pub struct Usage {
-    pub path: PathBuf,
-    /// Dotted, without leading dots. A name that is imported from a module may be a module too.
-    pub imports: Vec<String>,
-    pub star_imports: Vec<String>,
     /// If it imports by a computed name, as through `importlib`: the words that are written out in those names.
     pub computed_imports: Option<Vec<String>>,
-    pub imports_library: bool,
     pub files: Files,
-    pub flows: Flows,
     pub reads_positions: bool,
     pub compares_shape_with_list: bool,
     /// The first words of each string that may name a layer: `val_add_1_loss` gives `add` and `add_1`, among others.
@@ -62,12 +54,7 @@ pub fn module_name(path: &Path) -> String {
 
 impl Usage {
     pub fn of(script: &Script) -> Self {
-        let mut usage = Self {
-            path: script.file.path.clone(),
-            files: Files::of(script),
-            flows: Flows::of(script),
-            ..Self::default()
-        };
+        let mut usage = Self { files: Files::of(script), ..Self::default() };
         script.statements().for_each(|statement| usage.note_statement(script, statement));
         script.expressions().for_each(|expression| usage.note_expression(script, expression));
         usage.note_exposed_names(script);
@@ -76,14 +63,6 @@ impl Usage {
 
     fn note_statement<'a>(&mut self, script: &Script<'a>, statement: &'a Stmt) {
         match statement {
-            Stmt::Import(import) => import.names.iter().for_each(|alias| self.note_import(&alias.name)),
-            Stmt::ImportFrom(from) => {
-                let module = from.module.as_ref().map_or("", |module| module.as_str());
-                for alias in &from.names {
-                    self.note_import(format!("{module}.{}", alias.name).trim_start_matches('.'));
-                }
-                self.star_imports.extend(is_star(from).then(|| module.to_owned()));
-            }
             Stmt::FunctionDef(method) if script.parent(statement).is_some_and(|it| it.is_stmt_class_def()) => {
                 self.members.insert(method.name.to_string());
             }
@@ -91,15 +70,6 @@ impl Usage {
                 self.once_decorated.insert(class.name.to_string());
             }
             _ => {}
-        }
-    }
-
-    fn note_import(&mut self, dotted: &str) {
-        if is_library(dotted) {
-            self.imports_library = true;
-        } else {
-            let packages = dotted.match_indices('.').map(|(end, _)| &dotted[..end]);
-            self.imports.extend(packages.chain([dotted]).map(str::to_owned));
         }
     }
 
@@ -158,7 +128,7 @@ impl Usage {
     }
 
     fn note_exposed_names(&mut self, script: &Script) {
-        let (Some(star), Some(top)) = (script.foreign_star_imports().last(), script.body.first()) else { return };
+        let (Some(star), Some(top)) = (script.last_foreign_star_import(), script.body.first()) else { return };
         for name in script.names.all_read() {
             let is_global = |read: &&&ruff_python_ast::ExprName| {
                 script.lookup(name, (**read).into()).iter().all(|binding| binding.scope.is_none())
