@@ -1,10 +1,11 @@
-//! Fixes in memory, and checks again, until nothing changes.
+//! Fixes in memory, and checks again what has changed, until nothing changes.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::guard::guarded;
+use super::runs::Memory;
 use super::{Checker, Outcome, Overlay, modules};
 use crate::diagnostic::{Diagnostic, Fix};
 use crate::fix::apply::{apply, by_file};
@@ -31,6 +32,14 @@ pub struct Change {
 }
 
 type Rewrites = BTreeMap<PathBuf, Rewrite>;
+
+pub struct Fixed {
+    /// The files that change.
+    pub rewrites: Rewrites,
+    pub before: Outcome,
+    /// What is left to say, if any do.
+    pub after: Option<Outcome>,
+}
 
 fn change(rule: &'static str, fix: &Fix, is_counted: bool) -> Change {
     Change { rule, title: fix.title.clone(), is_safe: fix.is_safe, renamed_file: fix.renamed_file.clone(), is_counted }
@@ -84,24 +93,59 @@ fn pass(diagnostics: &[&Diagnostic], overlay: &Overlay, may_write: bool) -> Rewr
 }
 
 impl Checker<'_> {
-    /// Takes what `check` said of `overlay`. Returns the files that change, and what is left to say if any do.
-    pub fn fix(&self, overlay: &Overlay, first: &Outcome, may_write: bool) -> (Rewrites, Option<Outcome>) {
+    pub fn fix(&self, overlay: &Overlay, may_write: bool) -> Fixed {
+        let mut memory = Memory::default();
+        let before = self.check_with(overlay, Some(&memory));
         let (mut overlay, mut rewrites, mut latest) = (overlay.clone(), Rewrites::new(), None);
         for _ in 0..MAX_PASSES {
-            let diagnostics = &latest.as_ref().unwrap_or(first).diagnostics;
+            let diagnostics = &latest.as_ref().unwrap_or(&before).diagnostics;
             let changed =
                 pass(&diagnostics.iter().filter(|it| self.can_fix(it)).collect::<Vec<_>>(), &overlay, may_write);
             if changed.is_empty() {
                 break;
             }
+            memory.forget_readers(&changed.keys().cloned().collect());
             for (path, Rewrite { old, new, changes }) in changed {
                 overlay.insert(path.clone(), new.clone());
                 let rewrite = rewrites.entry(path).or_insert(Rewrite { old, new: Vec::new(), changes: Vec::new() });
                 rewrite.new = new;
                 rewrite.changes.extend(changes);
             }
-            latest = Some(self.check(&overlay));
+            latest = Some(self.check_with(&overlay, Some(&memory)));
         }
-        (rewrites, latest)
+        Fixed { rewrites, before, after: latest }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+    use crate::project::{Flags, Project};
+
+    #[test]
+    fn only_a_changed_file_and_its_readers_are_analysed_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let files = [
+            ("kerlint.toml", "keras-version = \"3\"\n"),
+            (
+                "faulty.py",
+                "import keras\nimport tensorflow as tf\ndef build():\n    return tf.abs(keras.Input((4,)))\n",
+            ),
+            ("reader.py", "import keras\nimport faulty\ny = keras.layers.Dense(2)(faulty.build())\n"),
+            ("apart.py", "import keras\nx = keras.Input((4,))\n"),
+        ];
+        files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        let paths = [folder.path().to_owned()];
+        let project = Project::new(&paths, Flags::default()).unwrap();
+        let (targets, analyses) = (project.targets(&paths, false).unwrap(), AtomicUsize::new(0));
+        let progress = &|| _ = analyses.fetch_add(1, Ordering::Relaxed);
+        let surveys = Arc::default();
+        let checker =
+            Checker { project: &project, targets: &targets, verbose: false, inspect: None, progress, surveys };
+        let fixed = checker.fix(&Overlay::new(), false);
+        assert_eq!((fixed.rewrites.len(), fixed.after.unwrap().diagnostics.len()), (1, 0));
+        assert_eq!(analyses.into_inner(), 3 + 2);
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::guard::guarded;
 use super::modules::{Failure, Modules};
+use super::runs::Memory;
 use super::spreading::{side_by_side, spread};
 use super::suppression::Comments;
 use super::versions::Choice;
@@ -34,6 +35,7 @@ pub struct Group<'a> {
     checker: &'a Checker<'a>,
     files: Vec<&'a Target>,
     modules: Modules<'a>,
+    memory: Option<&'a Memory>,
     /// By the file's index.
     analyses: Mutex<BTreeMap<usize, Analysed>>,
     steps_left: AtomicUsize,
@@ -41,8 +43,14 @@ pub struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(checker: &'a Checker<'a>, overlay: &'a Overlay, files: Vec<&'a Target>) -> Self {
-        Self::sharing(checker, Modules::new(checker.project, overlay), files)
+    pub fn new(
+        checker: &'a Checker<'a>,
+        overlay: &'a Overlay,
+        files: Vec<&'a Target>,
+        memory: Option<&'a Memory>,
+    ) -> Self {
+        let cache = memory.map(|memory| Arc::clone(&memory.cache)).unwrap_or_default();
+        Self { memory, ..Self::sharing(checker, Modules::sharing(checker.project, overlay, cache), files) }
     }
 
     pub fn sharing(checker: &'a Checker<'a>, modules: Modules<'a>, files: Vec<&'a Target>) -> Self {
@@ -51,6 +59,7 @@ impl<'a> Group<'a> {
             steps_left: AtomicUsize::new(2 * files.len()),
             files,
             modules,
+            memory: None,
             analyses: Mutex::default(),
             result: OnceLock::new(),
         }
@@ -66,16 +75,26 @@ impl<'a> Group<'a> {
         match step {
             Step::Load(index) => drop(self.modules.get(&self.files[index].path)),
             Step::Analyse(index) => {
-                let analysed = self.checker.analyse(&self.files[index].path, &self.modules, &self.modules, &[]);
+                let analysed = self.analyse(&self.files[index].path);
                 self.analyses.lock().unwrap_or_else(PoisonError::into_inner).insert(index, analysed);
-                (self.checker.progress)();
             }
         }
         if self.steps_left.fetch_sub(1, Ordering::AcqRel) == 1 {
             let results = std::mem::take(&mut *self.analyses.lock().unwrap_or_else(PoisonError::into_inner));
             self.result.get_or_init(|| self.conclude(results.into_values().collect(), None));
-            self.modules.clear();
+            if self.memory.is_none() {
+                self.modules.clear();
+            }
         }
+    }
+
+    fn analyse(&self, path: &Path) -> Analysed {
+        if let Some(memory) = self.memory {
+            return memory.analysis(self.checker, path, &self.modules);
+        }
+        let analysed = self.checker.analyse(path, &self.modules, &self.modules, &[]);
+        (self.checker.progress)();
+        analysed
     }
 
     pub fn into_result(self) -> Option<(Outcome, Vec<Comments>)> {

@@ -8,6 +8,7 @@ mod group;
 mod guard;
 mod idioms;
 mod modules;
+mod runs;
 mod signs;
 mod spreading;
 mod summary;
@@ -31,10 +32,11 @@ use crate::rules::outdated_keras;
 use crate::source::{Location, SourceFile};
 use crate::version::{KerasVersion, LATEST};
 use group::Group;
+use runs::Memory;
 use suppression::Comments;
 
 pub use call::Call;
-pub use fixing::{Change, Rewrite};
+pub use fixing::{Change, Fixed, Rewrite};
 pub use guard::{STACK_SIZE, guarded, quieten_panics};
 pub use suppression::silencing;
 pub use workspace::{View, Workspace};
@@ -54,7 +56,7 @@ pub struct Checker<'a> {
     pub targets: &'a Targets,
     pub verbose: bool,
     pub inspect: Option<Inspect>,
-    /// Called after each file.
+    /// Called after each analysis of a file.
     pub progress: &'a (dyn Fn() + Sync),
     pub surveys: Arc<versions::Surveys>,
 }
@@ -82,8 +84,12 @@ pub struct Outcome {
 
 impl Checker<'_> {
     pub fn check(&self, overlay: &Overlay) -> Outcome {
+        self.check_with(overlay, None)
+    }
+
+    fn check_with(&self, overlay: &Overlay, memory: Option<&Memory>) -> Outcome {
         let groups = self.project.groups(&self.targets.files);
-        let groups: Vec<_> = groups.into_iter().map(|files| Group::new(self, overlay, files)).collect();
+        let groups: Vec<_> = groups.into_iter().map(|files| Group::new(self, overlay, files, memory)).collect();
         // One queue, taken in order: no core waits for a group to end, and few groups are in memory at once.
         let steps = groups.iter().flat_map(|group| group.steps().map(move |step| (group, step)));
         static POOL: guard::Pool = guard::pool();

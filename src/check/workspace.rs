@@ -1,17 +1,16 @@
 //! A project that is being edited. It keeps each file's analysis until something that this read changes.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::group::{Analysed, Group};
+use super::group::Group;
 use super::guard::guarded;
 use super::modules::{Cache, Modules};
+use super::runs::Run;
 use super::versions::Surveys;
 use super::{Checker, Overlay, Rewrite};
 use crate::diagnostic::Diagnostic;
-use crate::interpret::{Code, Loader, ModulePath};
 use crate::keras::facts::Glimpse;
 use crate::keras::summary::{ModelSummary, summarise};
 use crate::project::{Flags, Project, Target, Targets, folder_of};
@@ -35,12 +34,6 @@ pub struct Workspace {
     awaited: BTreeMap<PathBuf, i64>,
 }
 
-struct Run {
-    analysed: Analysed,
-    /// The file itself, and all that it has imported.
-    reads: BTreeSet<PathBuf>,
-}
-
 /// All that is known of one open file.
 #[derive(Default)]
 pub struct View {
@@ -48,32 +41,6 @@ pub struct View {
     pub file: Option<Arc<SourceFile>>,
     pub diagnostics: Vec<Diagnostic>,
     pub glimpses: Vec<Glimpse>,
-}
-
-/// Notes what an analysis reads, and tells it when to give up.
-struct Watching<'a> {
-    modules: &'a Modules<'a>,
-    reads: RefCell<BTreeSet<PathBuf>>,
-    is_stale: &'a dyn Fn() -> bool,
-}
-
-impl Loader for Watching<'_> {
-    fn top_level(&self, importer: &Path, name: &str) -> Option<ModulePath> {
-        self.modules.top_level(importer, name)
-    }
-
-    fn child(&self, folder: &Path, name: &str) -> Option<ModulePath> {
-        self.modules.child(folder, name)
-    }
-
-    fn load(&self, file: &Path) -> Option<Arc<Code>> {
-        self.reads.borrow_mut().insert(file.to_owned());
-        self.modules.load(file)
-    }
-
-    fn is_cancelled(&self) -> bool {
-        (self.is_stale)()
-    }
 }
 
 fn project_at(roots: &[PathBuf], flags: &Flags) -> Result<Project, String> {
@@ -191,11 +158,7 @@ impl Workspace {
     /// Returns whether it ran to its end, and has a bearing on an open file.
     pub fn analyse(&mut self, path: &Path, is_stale: &dyn Fn() -> bool) -> bool {
         let watched: Vec<_> = self.overlay.keys().cloned().collect();
-        let run = self.checking(Vec::new(), |checker, modules| {
-            let loader = Watching { modules: &modules, reads: RefCell::new([path.to_owned()].into()), is_stale };
-            let analysed = checker.analyse(path, &modules, &loader, &watched);
-            Run { analysed, reads: loader.reads.into_inner() }
-        });
+        let run = self.checking(Vec::new(), |checker, modules| Run::of(checker, path, &modules, &watched, is_stale));
         if is_stale() {
             return false;
         }
@@ -238,7 +201,7 @@ impl Workspace {
         let has_say = |run: &Run| run.analysed.1.as_ref().is_ok_and(|analysis| analysis.has_findings_in(path));
         let files = self.runs.iter().filter(|(own, run)| *own == path || has_say(run)).map(|(own, _)| own.clone());
         self.checking(files.collect(), |checker, _| {
-            let (rewrites, _) = checker.fix(&self.overlay, &checker.check(&self.overlay), false);
+            let rewrites = checker.fix(&self.overlay, false).rewrites;
             rewrites.into_iter().find(|(own, _)| own == path).map(|(_, rewrite)| rewrite)
         })
     }

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 use super::Status;
 use super::arguments::{Arguments, Lint};
 use super::terminal::{self, Progress};
-use crate::check::{Checker, Outcome, Overlay, Rewrite, baseline};
+use crate::check::{Checker, Fixed, Outcome, Overlay, Rewrite, baseline};
 use crate::fix::write::{check_writable, replace};
 use crate::project::{Flags, Project, Targets};
 use crate::report::checklist::{self, Checklist};
@@ -76,11 +76,10 @@ pub fn run(mut lint: Lint) -> Result<Status, String> {
         surveys: Default::default(),
     };
     baseline::verify(&checker).map_err(|refusal| printable(&refusal).into_owned())?;
-    let mut outcome = checker.check(&overlay);
-    let (mut rewrites, remaining) = if lint.fix || lint.diff {
-        checker.fix(&overlay, &outcome, !lint.diff && stdin.is_none())
+    let Fixed { mut rewrites, before: mut outcome, after: remaining } = if lint.fix || lint.diff {
+        checker.fix(&overlay, !lint.diff && stdin.is_none())
     } else {
-        Default::default()
+        Fixed { rewrites: Rewrites::new(), before: checker.check(&overlay), after: None }
     };
     let mut failures = targets.failures.clone();
     if !lint.diff {

@@ -56,7 +56,7 @@ impl Progress {
         if bar.is_hidden() && self.started.elapsed() > Duration::from_secs(1) {
             bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        // Each pass of `--fix` goes over the files again.
+        // Each pass of `--fix` goes over some files again.
         if Some(bar.position()) >= bar.length() {
             bar.set_position(0);
         }
