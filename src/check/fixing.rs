@@ -142,8 +142,15 @@ mod tests {
         let (targets, analyses) = (project.targets(&paths, false).unwrap(), AtomicUsize::new(0));
         let progress = &|| _ = analyses.fetch_add(1, Ordering::Relaxed);
         let surveys = Arc::default();
-        let checker =
-            Checker { project: &project, targets: &targets, verbose: false, inspect: None, progress, surveys };
+        let checker = Checker {
+            project: &project,
+            targets: &targets,
+            verbose: false,
+            shows_help: false,
+            inspect: None,
+            progress,
+            surveys,
+        };
         let fixed = checker.fix(&Overlay::new(), false);
         assert_eq!((fixed.rewrites.len(), fixed.after.unwrap().diagnostics.len()), (1, 0));
         assert_eq!(analyses.into_inner(), 3 + 2);

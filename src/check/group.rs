@@ -17,7 +17,7 @@ use crate::interpret::{Guarded, Liveness};
 use crate::keras::facts::{Fact, Survey};
 use crate::keras::{Analysis, glimpses_in, settle};
 use crate::project::Target;
-use crate::rules::{diagnose, internal_error, syntax_error, unreadable_file};
+use crate::rules::{Wanted, diagnose, internal_error, syntax_error, unreadable_file};
 use crate::source::{Location, SourceFile};
 use crate::version::{Grounds, LATEST};
 
@@ -165,7 +165,8 @@ impl<'a> Group<'a> {
         });
         facts.sort_by(|one, other| one.at.file.path.cmp(&other.at.file.path));
         let by_file: Vec<_> = facts.chunk_by(|one, other| one.at.file.path == other.at.file.path).collect();
-        let word = |facts: &[Fact]| guarded(|| diagnose(facts, &surroundings));
+        let wanted = Wanted { help: self.checker.shows_help, rule: &|rule, file| self.checker.reports(rule, file) };
+        let word = |facts: &[Fact]| guarded(|| diagnose(facts, &surroundings, &wanted));
         let failed =
             |fact: &Fact, panic: String| vec![internal_error::found(top_of(&fact.at.file.path), &panic, &first)];
         // Word them one by one, to lose only the fact that a rule cannot bear.

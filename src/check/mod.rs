@@ -55,6 +55,8 @@ pub struct Checker<'a> {
     pub project: &'a Project,
     pub targets: &'a Targets,
     pub verbose: bool,
+    /// Otherwise a diagnostic's help may be left unwritten.
+    pub shows_help: bool,
     pub inspect: Option<Inspect>,
     /// Called after each analysis of a file.
     pub progress: &'a (dyn Fn() + Sync),

@@ -114,7 +114,8 @@ impl Workspace {
         let files = files.into_iter().map(|path| Target { shown: self.project.relative(&path), path }).collect();
         let (project, targets) = (&self.project, &Targets { files, failures: Vec::new() });
         let surveys = Arc::clone(&self.surveys);
-        let checker = Checker { project, targets, verbose: false, inspect: None, progress: &|| {}, surveys };
+        let checker =
+            Checker { project, targets, verbose: false, shows_help: true, inspect: None, progress: &|| {}, surveys };
         work(&checker, Modules::sharing(project, &self.overlay, Arc::clone(&self.cache)))
     }
 

@@ -71,6 +71,7 @@ pub fn run(mut lint: Lint) -> Result<Status, String> {
         project: &project,
         targets: &targets,
         verbose,
+        shows_help: !lint.diff && !lint.statistics && !matches!(lint.output_format, Format::Concise),
         inspect,
         progress: &|| progress.advance(),
         surveys: Default::default(),

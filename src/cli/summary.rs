@@ -36,6 +36,7 @@ pub fn run(arguments: Arguments) -> Result<Status, String> {
     let project = Project::new(&paths, Flags { given: arguments.given, ..Flags::default() })?;
     let targets = project.targets(&paths, false)?;
     let checker = Checker {
+        shows_help: true,
         project: &project,
         targets: &targets,
         verbose: false,

@@ -97,6 +97,7 @@ mod wrong_file_format;
 mod wrong_object;
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
@@ -121,8 +122,15 @@ pub fn means_unchecked(rule: &str) -> bool {
     [&internal_error::RULE, &syntax_error::RULE, &unreadable_file::RULE].iter().any(|known| known.name == rule)
 }
 
+/// What the output has a use for.
+pub struct Wanted<'a> {
+    pub help: bool,
+    /// Whether a rule's findings in a file are reported.
+    pub rule: &'a (dyn Fn(&str, &Path) -> bool + Sync),
+}
+
 /// Takes the facts of one file, whose fixes may be planned together.
-pub fn diagnose(facts: &[Fact], surroundings: &Surroundings) -> Vec<Diagnostic> {
+pub fn diagnose(facts: &[Fact], surroundings: &Surroundings, wanted: &Wanted) -> Vec<Diagnostic> {
     let (parsed, scripts, by_path) = (Arena::new(), Arena::new(), RefCell::new(FxHashMap::default()));
     let script_of = &|file: &Arc<SourceFile>| {
         *by_path.borrow_mut().entry(file.path.clone().into_os_string()).or_insert_with(|| {
@@ -136,7 +144,11 @@ pub fn diagnose(facts: &[Fact], surroundings: &Surroundings) -> Vec<Diagnostic> 
     };
     let script_of = &|file: &Arc<SourceFile>| script_of(file);
     let worded = |found| word(&found).map(|diagnostic| (found, diagnostic));
-    let mut found: Vec<_> = facts.iter().filter_map(|fact| worded(Found { fact, script_of, surroundings })).collect();
-    RULES.iter().for_each(|rule| (rule.mend)(&mut found));
+    let mut found: Vec<_> = facts
+        .iter()
+        .filter_map(|fact| worded(Found { fact, script_of, surroundings, shows_help: wanted.help }))
+        .collect();
+    let is_reported = |rule: &Rule| facts.first().is_some_and(|fact| (wanted.rule)(rule.name, &fact.at.file.path));
+    RULES.iter().filter_map(|rule| rule.mend.filter(|_| is_reported(rule))).for_each(|mend| mend(&mut found));
     found.into_iter().map(|(_, diagnostic)| diagnostic).collect()
 }

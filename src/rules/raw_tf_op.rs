@@ -58,7 +58,9 @@ fn word(fact: &Found) -> Option<Diagnostic> {
 
 fn mend(found: &mut [(Found, Diagnostic)]) {
     let first = found.iter().find(|(fact, _)| matches!(fact.kind, FactKind::RawOp(_)));
-    let Some((script, installed)) = first.and_then(|(fact, _)| Some((fact.script()?, fact.keras.installed))) else {
+    let Some((script, installed, shows_help)) =
+        first.and_then(|(fact, _)| Some((fact.script()?, fact.keras.installed, fact.shows_help)))
+    else {
         return;
     };
     let faults = found.iter_mut().filter_map(|(fact, diagnostic)| {
@@ -67,7 +69,7 @@ fn mend(found: &mut [(Found, Diagnostic)]) {
         Some((Fault { range: fact.at.range, op: &raw.op, keras, is_proven: fact.is_proven }, diagnostic))
     });
     let (faults, diagnostics): (Vec<_>, Vec<_>) = faults.unzip();
-    for (diagnostic, remedy) in diagnostics.into_iter().zip(remedies(script, &faults, installed)) {
+    for (diagnostic, remedy) in diagnostics.into_iter().zip(remedies(script, &faults, installed, shows_help)) {
         (diagnostic.fix, diagnostic.help) = (remedy.fix.and_then(|draft| fitted(script, draft)), Some(remedy.help));
     }
 }

@@ -30,14 +30,16 @@ pub struct Rule {
     /// Words a fact of the model's, if it is this rule's.
     pub(super) word: fn(&Found) -> Option<Diagnostic>,
     /// Adds the fixes that must be planned together, for all that is found in one file.
-    pub(super) mend: fn(&mut [(Found, Diagnostic)]),
+    pub(super) mend: Option<Mend>,
 }
+
+type Mend = fn(&mut [(Found, Diagnostic)]);
 
 pub(super) type Wording = Box<dyn Fn(&Found) -> Option<Diagnostic> + Send + Sync>;
 
 impl Rule {
     pub(super) const fn new(name: &'static str, page: &'static str) -> Self {
-        Self { name, page, messages: &[], is_of_generation: false, checks: &[], word: |_| None, mend: |_| () }
+        Self { name, page, messages: &[], is_of_generation: false, checks: &[], word: |_| None, mend: None }
     }
 
     pub(super) const fn explains(self, messages: &'static [&'static str]) -> Self {
@@ -56,8 +58,8 @@ impl Rule {
         Self { word, ..self }
     }
 
-    pub(super) const fn mends(self, mend: fn(&mut [(Found, Diagnostic)])) -> Self {
-        Self { mend, ..self }
+    pub(super) const fn mends(self, mend: Mend) -> Self {
+        Self { mend: Some(mend), ..self }
     }
 
     /// What a check has found. It is worded only at the end, when it is known how far it is proven.
@@ -89,6 +91,7 @@ pub struct Found<'a> {
     pub(super) fact: &'a Fact,
     pub(super) script_of: &'a dyn Fn(&Arc<SourceFile>) -> Option<&'a Script<'a>>,
     pub(super) surroundings: &'a Surroundings<'a>,
+    pub(super) shows_help: bool,
 }
 
 impl<'a> Found<'a> {

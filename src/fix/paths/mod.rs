@@ -79,7 +79,7 @@ impl Paths {
         if let Some(files) = known().get(key) {
             return Arc::clone(files);
         }
-        let files = self.files_showing(Trace::Edge(key.clone())).into_iter();
+        let files = self.files_showing(Trace::of_giver(key)).into_iter();
         let files = files.filter(|&file| self.flows(file).edges.contains_key(key)).collect();
         Arc::clone(known().entry(key.clone()).or_insert(files))
     }

@@ -48,7 +48,14 @@ pub struct Remedy {
 type Plan = Result<Draft, Option<Obstacle>>;
 
 /// A remedy for each of a file's faults. They are planned together, as they share helpers and `tf.shape` values.
-pub fn remedies<'a>(script: &'a Script<'a>, faults: &'a [Fault<'a>], installed: Installed) -> Vec<Remedy> {
+///
+/// The examples in the help take longer to write than the fixes, and are left out unless `shows_help`.
+pub fn remedies<'a>(
+    script: &'a Script<'a>,
+    faults: &'a [Fault<'a>],
+    installed: Installed,
+    shows_help: bool,
+) -> Vec<Remedy> {
     let sites = Sites::new(script, faults, installed);
     let groups = sizes::find(&sites, faults);
     let is_fixable = faults.iter().any(|fault| fault.keras.refuses_raw_ops() && fault.is_proven);
@@ -88,7 +95,7 @@ pub fn remedies<'a>(script: &'a Script<'a>, faults: &'a [Fault<'a>], installed: 
             }
         };
         let shown = operations.iter().copied().find(|operation| node.end() <= operation.end()).unwrap_or(node);
-        let help = help::help(&sites, shown, sizes, fault.keras, top);
+        let help = if shows_help { help::help(&sites, shown, sizes, fault.keras, top) } else { String::new() };
         Some(match plan.and_then(|fix| planner.in_project(fix, fault, sizes)) {
             Err(Some(obstacle)) if fault.is_proven => {
                 Remedy { fix: None, help: format!("{help}\nthere is no fix, as {obstacle}") }

@@ -37,7 +37,7 @@ fn traces_of(script: &Script) -> Vec<Trace> {
     ];
     let stems = usage.name_stems.into_iter().filter(|stem| !stem.is_empty() && stem.is_ascii()).map(Trace::NameStem);
     let named =
-        stems.chain(usage.members.into_iter().map(Trace::Member)).chain(flows.edges.into_keys().map(Trace::Edge));
+        stems.chain(usage.members.into_iter().map(Trace::Member)).chain(flows.edges.keys().map(Trace::of_giver));
     plain.into_iter().filter_map(|(trace, is_shown)| is_shown.then_some(trace)).chain(named).collect()
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each test may say yes in vain. It must say yes wherever `Usage` or `Flows` would.
 
-use memchr::{memchr2_iter, memmem};
+use memchr::{memchr_iter, memchr2_iter, memmem};
 
 use crate::fix::paths::{EXTENSIONS, Key};
 
@@ -21,7 +21,9 @@ pub enum Trace {
     Member(String),
     Sink,
     Mention,
-    Edge(Key),
+    Call(String),
+    Function(String),
+    Store(String),
 }
 
 pub fn is_of_word(byte: &u8) -> bool {
@@ -71,16 +73,32 @@ impl<'a> Around<'a> {
             [self.after.iter().take_while(|byte| byte.is_ascii_whitespace() || matches!(byte, b')' | b'\\')).count()..]
     }
 
-    /// The dot or the `def` before a name may be on an earlier line.
+    /// The dot or the `def` before a name may be on an earlier line, even before a comment.
     fn may_follow(&self, piece: &[u8]) -> bool {
-        self.left().ends_with(piece) || self.left().ends_with(b"\n")
+        let (earlier, is_new_line) = (self.before.trim_ascii_end(), self.left().ends_with(b"\n"));
+        let may_end = |code: &[u8]| code.ends_with(piece) || code.ends_with(b"\\");
+        let mut lines = earlier.rsplit(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+        let code = is_new_line.then(|| lines.find(|line| !matches!(line, [] | [b'#', ..]))).flatten();
+        may_end(earlier)
+            || code.is_some_and(|line| {
+                memchr_iter(b'#', line).chain([line.len()]).any(|end| may_end(line[..end].trim_ascii_end()))
+            })
     }
 }
 
 impl Trace {
     /// The others are of `Usage`.
     pub fn is_of_flows(&self) -> bool {
-        matches!(self, Self::Sink | Self::Mention | Self::Edge(_))
+        matches!(self, Self::Sink | Self::Mention | Self::Call(_) | Self::Function(_) | Self::Store(_))
+    }
+
+    /// That of a file which gives a path to a key.
+    pub fn of_giver(key: &Key) -> Self {
+        match key.clone() {
+            Key::Argument(function, _) => Self::Call(function),
+            Key::Result(function) => Self::Function(function),
+            Key::Member(name) => Self::Store(name),
+        }
     }
 
     pub fn is_in(&self, text: &str) -> bool {
@@ -91,7 +109,12 @@ impl Trace {
             Self::ComputedImport => {
                 ["import_module", "__import__", "run_path", "spec_from_file_location"].into_iter().any(has)
             }
-            Self::Position => has_word("get_layer") || has("_keras_history") || places(text, "layers").any(may_be_list),
+            Self::Position => {
+                words(text, "get_layer").any(|it| !has_one_plain_argument(it))
+                    || has("output_names") && has("get_layer")
+                    || has("_keras_history")
+                    || places(text, "layers").any(may_be_list)
+            }
             Self::ShapeComparison => words(text, "shape").any(may_be_whole_shape) && compares_values(text),
             Self::OldLayerName => {
                 let is_old = |it: Around| it.starts_string() && !it.after.starts_with(b"keras");
@@ -114,11 +137,11 @@ impl Trace {
             }
             Self::Mention => memchr2_iter(b'"', b'\'', text)
                 .any(|end| EXTENSIONS.iter().any(|it| text[..end].ends_with(it.as_bytes()))),
-            Self::Edge(Key::Argument(function, _)) => {
+            Self::Call(function) => {
                 words(text, function).any(|it| matches!(it.right(), [b'(' | b'#', ..]) && !it.left().ends_with(b" def"))
             }
-            Self::Edge(Key::Result(function)) => words(text, function).any(|it| it.may_follow(b"def")),
-            Self::Edge(Key::Member(name)) => may_give_member(text, name),
+            Self::Function(function) => words(text, function).any(|it| it.may_follow(b"def")),
+            Self::Store(name) => may_give_member(text, name),
         }
     }
 }
@@ -129,13 +152,20 @@ fn saves(text: &[u8], endings: &[&[u8]]) -> bool {
         .any(|it| it.is_word() && it.may_follow(b".") || endings.iter().any(|end| it.after.starts_with(end)))
 }
 
+fn has_one_plain_argument(function: Around) -> bool {
+    let [b'(', rest @ ..] = function.after else { return false };
+    let length = rest.iter().take_while(|byte| is_of_word(byte) || b"\"'./-".contains(byte)).count();
+    rest.get(length) == Some(&b')') && memchr2_iter(b'"', b'\'', &rest[..length]).count().is_multiple_of(2)
+}
+
 /// Whether `layers` may be a model's list, and no module.
 fn may_be_list(place: Around) -> bool {
     let place = Around { before: place.before.strip_suffix(b"_").unwrap_or(place.before), ..place };
     let is_module = place.before.ends_with(b".keras.")
         || matches!(place.after, [b'.', member @ ..] if member.first().is_some_and(is_of_word)
             && ![&b"copy"[..], b"index", b"pop"].iter().any(|method| member.starts_with(method)));
-    place.is_word() && !is_module && (place.may_follow(b".") || place.starts_string() && place.ends_string())
+    let is_key = matches!(place.after, [_, b':' | b']', ..]);
+    place.is_word() && !is_module && (place.may_follow(b".") || place.starts_string() && place.ends_string() && !is_key)
 }
 
 /// Whether `shape` may be an attribute that is taken whole or sliced.
