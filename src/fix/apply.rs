@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use ruff_text_size::{TextRange, TextSize};
+use rustc_hash::FxHashSet;
 
 use crate::diagnostic::{Edit, Fix};
 use crate::source::{SourceFile, parse};
@@ -20,9 +21,25 @@ pub fn apply(file: &SourceFile, fixes: &[&Fix]) -> Option<(Vec<u8>, Vec<usize>)>
     };
     let all: Vec<_> = (0..fixes.len()).collect();
     attempt(&all).or_else(|| {
-        let sound: Vec<_> = all.iter().copied().filter(|fix| attempt(&[*fix]).is_some()).collect();
+        let sound = sound_ones(all, |chosen| Some(attempt(chosen)?.1));
         attempt(&sound).or_else(|| attempt(sound.get(..1)?))
     })
+}
+
+/// Of fixes that fail together, those that can be applied. Each attempt parses the file, so they are tried by halves.
+fn sound_ones(all: Vec<usize>, attempt: impl Fn(&[usize]) -> Option<Vec<usize>>) -> Vec<usize> {
+    let (mut sound, mut doubtful) = (Vec::new(), vec![all]);
+    while let Some(mut chosen) = doubtful.pop() {
+        if let Some(applied) = attempt(&chosen) {
+            chosen.retain(|fix| applied.binary_search(fix).is_err());
+            sound.extend(applied);
+            doubtful.extend(Some(chosen).filter(|overlapping| !overlapping.is_empty()));
+        } else if chosen.len() > 1 {
+            doubtful.extend([chosen.split_off(chosen.len() / 2), chosen]);
+        }
+    }
+    sound.sort_unstable();
+    sound
 }
 
 /// A fix's edits in each of its files.
@@ -38,16 +55,17 @@ fn compatible<'a>(fixes: &[&'a Fix], chosen: &[usize]) -> (Vec<(TextRange, &'a s
     // Several insertions may share an offset; they keep the order in which they came.
     let mut taken: BTreeMap<(TextSize, TextSize), Vec<&str>> = BTreeMap::new();
     let key = |edit: &Edit| (edit.at.range.start(), edit.at.range.end());
-    let mut applied = Vec::new();
+    let (mut applied, mut shared) = (Vec::new(), FxHashSet::default());
     for &position in chosen {
         let fix = fixes[position];
-        let is_taken = |edit: &Edit| taken.get(&key(edit)).is_some_and(|texts| texts.contains(&edit.text.as_str()));
+        let is_taken = |edit: &Edit| shared.contains(&(edit.at.range, edit.text.as_str()));
         let new: Vec<_> = fix.edits.iter().filter(|edit| !is_taken(edit)).collect();
         let overlaps = |edit: &&Edit| {
             let (start, end) = key(edit);
             taken.range(..(end, end)).next_back().is_some_and(|((_, taken_end), _)| *taken_end > start)
         };
         if !new.iter().any(overlaps) {
+            shared.extend(new.iter().map(|edit| (edit.at.range, edit.text.as_str())));
             new.into_iter().for_each(|edit| taken.entry(key(edit)).or_default().push(&edit.text));
             applied.push(position);
         }

@@ -1,5 +1,7 @@
 //! Where a file binds and reads each name, and what its imported names mean.
 
+use std::cell::RefCell;
+
 use ruff_python_ast::name::UnqualifiedName;
 use ruff_python_ast::{Alias, AnyNodeRef, Expr, ExprName, Stmt};
 use ruff_text_size::{Ranged, TextRange};
@@ -20,7 +22,11 @@ pub struct Names<'a> {
     reads: FxHashMap<&'a str, Vec<&'a ExprName>>,
     /// Every `import` and `from` statement, in source order.
     pub imports: Vec<TextRange>,
+    meanings: RefCell<Meanings>,
 }
+
+/// Of the variables with many bindings: by the first one, and by the aliases that may still be followed.
+type Meanings = FxHashMap<(TextRange, u8), Option<Vec<String>>>;
 
 /// Those of one name.
 #[derive(Default)]
@@ -204,7 +210,25 @@ impl<'a> Script<'a> {
         Some(paths.into_iter().map(|path| members.iter().fold(path, |path, member| path + "." + member)).collect())
     }
 
+    /// A notebook may import a name again in each cell. A path is then given twice at most.
     fn follow_name(&self, name: &str, bindings: &[Binding<'a>], steps: u8) -> Option<Vec<String>> {
+        const FEW: usize = 8;
+        if bindings.len() <= FEW {
+            return self.follow_bindings(name, bindings, steps);
+        }
+        let key = (bindings[0].range(), steps);
+        let known = self.names.meanings.borrow().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let mut counts = FxHashMap::<String, usize>::default();
+            let mut is_early = |path: &String| *counts.entry(path.clone()).and_modify(|it| *it += 1).or_insert(1) <= 2;
+            let paths =
+                self.follow_bindings(name, bindings, steps).map(|all| all.into_iter().filter(&mut is_early).collect());
+            self.names.meanings.borrow_mut().insert(key, paths.clone());
+            paths
+        })
+    }
+
+    fn follow_bindings(&self, name: &str, bindings: &[Binding<'a>], steps: u8) -> Option<Vec<String>> {
         let mut paths = Vec::new();
         for binding in bindings {
             match (binding.node, self.statement_of(binding.node)?) {

@@ -49,12 +49,12 @@ fn the_text_has_a_trace_of_all_that_the_syntax_shows() {
         scripts.filter_map(|it| SourceFile::from_bytes(it.path().into(), std::fs::read(it.path()).ok()?).ok());
     let mut missed = Vec::new();
     for file in AWKWARD.iter().map(|&text| SourceFile::new(text.into(), text.into())).chain(scripts).map(Arc::new) {
-        let Ok(syntax) = parse(&file) else { continue };
+        // What the parser makes of a broken line is a guess.
+        let Some(syntax) = parse(&file).ok().filter(|syntax| syntax.errors.is_empty()) else { continue };
         let script = Script::new(&file, &syntax, None);
         let unseen = traces_of(&script).into_iter().filter(|trace| !trace.is_in(&file.text));
         missed.extend(unseen.map(|trace| format!("{:?}: {trace:?}", file.path)));
-        let skimmed =
-            Imported::skimmed(&file).filter(|it| syntax.errors.is_empty() && *it != Imported::parsed(&script));
+        let skimmed = Imported::skimmed(&file).filter(|it| *it != Imported::parsed(&script));
         missed.extend(skimmed.map(|skimmed| format!("{:?}: {skimmed:?}", file.path)));
     }
     assert!(missed.is_empty(), "{}", missed.join("\n"));

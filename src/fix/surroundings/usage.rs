@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use ruff_python_ast::{AnyNodeRef, CmpOp, Expr, ExprCall, Stmt};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Files;
@@ -54,7 +54,11 @@ pub fn module_name(path: &Path) -> String {
 
 impl Usage {
     pub fn of(script: &Script) -> Self {
-        let mut usage = Self { files: Files::of(script), ..Self::default() };
+        let mut usage = Self {
+            files: Files::of(script),
+            compares_shape_with_list: compares_shape_with_list(script),
+            ..Self::default()
+        };
         script.statements().for_each(|statement| usage.note_statement(script, statement));
         script.expressions().for_each(|expression| usage.note_expression(script, expression));
         usage.note_exposed_names(script);
@@ -87,20 +91,9 @@ impl Usage {
             _ => {}
         }
         literal_pieces(expression).into_iter().for_each(|text| self.note_string(script, expression, text));
-        match expression {
-            Expr::Attribute(member) if member.ctx.is_store() && last_name(&member.value) == Some("self") => {
-                self.members.insert(member.attr.to_string());
-            }
-            Expr::Compare(comparison) if matches!(*comparison.ops, [CmpOp::Eq | CmpOp::NotEq]) => {
-                let sides = operands(expression);
-                // There a shape is TensorFlow's own.
-                let is_in_layer = |node: AnyNodeRef| node.stmt_function_def().is_some_and(|it| &it.name == "call");
-                self.compares_shape_with_list |= sides.iter().any(|side| may_be(script, unsliced(side), is_list))
-                    && sides.iter().any(|side| may_be(script, unsliced(side), is_shape))
-                    && !script.ancestors(expression.into()).any(is_in_layer);
-            }
-            _ => {}
-        }
+        let stored =
+            expression.as_attribute_expr().filter(|it| it.ctx.is_store() && last_name(&it.value) == Some("self"));
+        self.members.extend(stored.map(|member| member.attr.to_string()));
     }
 
     fn note_string<'a>(&mut self, script: &Script<'a>, string: &'a Expr, text: &str) {
@@ -150,10 +143,30 @@ fn literal_pieces(expression: &Expr) -> Vec<&str> {
     }
 }
 
-/// Whether it passes a test, or is a name that was assigned something that does.
-fn may_be<'a>(script: &Script<'a>, expression: &'a Expr, test: fn(&Expr) -> bool) -> bool {
+fn compares_shape_with_list<'a>(script: &Script<'a>) -> bool {
+    let (mut lists, mut shapes) = (FxHashMap::default(), FxHashMap::default());
+    let tests_equality =
+        |it: &&Expr| it.as_compare_expr().is_some_and(|it| matches!(*it.ops, [CmpOp::Eq | CmpOp::NotEq]));
+    // There a shape is TensorFlow's own.
+    let is_in_layer = |node: AnyNodeRef| node.stmt_function_def().is_some_and(|it| &it.name == "call");
+    script.expressions().filter(tests_equality).any(|comparison| {
+        let sides = operands(comparison);
+        sides.iter().any(|side| may_be(script, unsliced(side), is_list, &mut lists))
+            && sides.iter().any(|side| may_be(script, unsliced(side), is_shape, &mut shapes))
+            && !script.ancestors(comparison.into()).any(is_in_layer)
+    })
+}
+
+/// Whether it passes a test, or is a name that was assigned something that does. That is `known` by the first binding.
+fn may_be<'a>(
+    script: &Script<'a>,
+    expression: &'a Expr,
+    test: fn(&Expr) -> bool,
+    known: &mut FxHashMap<TextRange, bool>,
+) -> bool {
     let bindings = expression.as_name_expr().map(|name| script.lookup(&name.id, name.into())).unwrap_or_default();
-    test(expression) || bindings.iter().filter_map(|binding| script.assigned(binding)).any(test)
+    let is_assigned = || bindings.iter().filter_map(|binding| script.assigned(binding)).any(test);
+    test(expression) || bindings.first().is_some_and(|first| *known.entry(first.range()).or_insert_with(is_assigned))
 }
 
 fn is_list(expression: &Expr) -> bool {
