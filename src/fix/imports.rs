@@ -74,7 +74,7 @@ impl<'a> Script<'a> {
     /// Makes the name that starts `a.b.c` mean the same at the top level as it does where it stands.
     pub fn import_at_top(&self, expression: &'a Expr, top: &'a Stmt, edits: &mut Vec<Splice>) -> Option<()> {
         let root = root_name(expression)?;
-        if self.lookup(&root.id, root.into()).iter().all(|binding| binding.scope.is_none()) {
+        if self.scope_of(&root.id, root.into()).is_none() {
             return Some(());
         }
         let paths = self.meanings_at(&root.id, root.into())?;

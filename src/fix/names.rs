@@ -176,6 +176,11 @@ impl<'a> Script<'a> {
         all.and_then(|_| self.scopes_at(place).find_map(in_scope)).unwrap_or_default()
     }
 
+    /// That of those bindings. A name that nothing binds is the module's.
+    pub fn scope_of(&self, name: &str, place: AnyNodeRef<'a>) -> Scope {
+        self.lookup(name, place).first()?.scope
+    }
+
     /// The reads of the variable that a name refers to.
     pub fn reads_of(&self, name: &'a ExprName) -> impl Iterator<Item = &'a ExprName> {
         let scope = |place: &'a ExprName| self.lookup(&name.id, place.into()).first().map(|binding| binding.scope);

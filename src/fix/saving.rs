@@ -66,7 +66,7 @@ pub fn trusting<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft> {
 pub fn registered_function<'a>(script: &'a Script<'a>, at: TextRange) -> Option<Draft> {
     let lambda = script.expression_at(at)?.as_lambda_expr()?;
     let is_shared = |name: &ruff_python_ast::ExprName| {
-        script.lookup(&name.id, name.into()).iter().all(|it| it.scope.is_none_or(|scope| at.contains_range(scope)))
+        script.scope_of(&name.id, name.into()).is_none_or(|scope| at.contains_range(scope))
     };
     let parameters = lambda.parameters.as_deref().filter(|all| all.iter().all(|it| it.default().is_none()))?;
     parts(&lambda.body).into_iter().filter_map(Expr::as_name_expr).all(is_shared).then_some(())?;

@@ -123,9 +123,7 @@ impl Usage {
     fn note_exposed_names(&mut self, script: &Script) {
         let (Some(star), Some(top)) = (script.last_foreign_star_import(), script.body.first()) else { return };
         for name in script.names.all_read() {
-            let is_global = |read: &&&ruff_python_ast::ExprName| {
-                script.lookup(name, (**read).into()).iter().all(|binding| binding.scope.is_none())
-            };
+            let is_global = |read: &&&ruff_python_ast::ExprName| script.scope_of(name, (**read).into()).is_none();
             let is_bound_later = script.lookup(name, top.into()).iter().any(|it| star.end() <= it.node.start());
             if !is_bound_later && script.names.reads(name).iter().find(is_global).is_some() {
                 self.exposed_names.insert(name.to_owned(), script.meanings_at(name, top.into()));

@@ -165,7 +165,7 @@ impl<'a> Lifter<'_, '_, 'a> {
         let script = self.wrapper.sites.script;
         let moves = |scope: TextRange| self.sizes.carriers.contains(&scope) && scope.contains_range(expression.range());
         let mut names = parts(expression).into_iter().filter_map(Expr::as_name_expr);
-        names.any(|name| script.lookup(&name.id, name.into()).iter().any(|binding| binding.scope.is_some_and(moves)))
+        names.any(|name| script.scope_of(&name.id, name.into()).is_some_and(moves))
     }
 
     /// Whether it is evaluated where it stands, and its value passed in.
