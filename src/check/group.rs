@@ -8,15 +8,17 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use super::bearing::Bearings;
 use super::guard::guarded;
 use super::modules::{Failure, Modules};
+use super::runs::Memory;
+use super::spreading::{side_by_side, spread};
 use super::suppression::Comments;
 use super::versions::Choice;
 use super::{Checker, Inspect, Outcome, Overlay};
-use crate::fix::surroundings::{Surroundings, Usage};
+use crate::fix::surroundings::{Neighbours, Surroundings};
 use crate::interpret::{Code, Guarded, Liveness};
-use crate::keras::facts::Survey;
+use crate::keras::facts::{Fact, Survey};
 use crate::keras::{Analysis, glimpses_in, settle};
 use crate::project::Target;
-use crate::rules::{diagnose, internal_error, syntax_error, unreadable_file};
+use crate::rules::{Wanted, diagnose, internal_error, syntax_error, unreadable_file};
 use crate::source::{Location, SourceFile};
 use crate::version::{Grounds, LATEST};
 
@@ -35,6 +37,7 @@ pub struct Group<'a> {
     files: Vec<&'a Target>,
     modules: Modules<'a>,
     bearings: Bearings,
+    memory: Option<&'a Memory>,
     /// By the file's index.
     analyses: Mutex<BTreeMap<usize, Analysed>>,
     steps_left: AtomicUsize,
@@ -42,8 +45,14 @@ pub struct Group<'a> {
 }
 
 impl<'a> Group<'a> {
-    pub fn new(checker: &'a Checker<'a>, overlay: &'a Overlay, files: Vec<&'a Target>) -> Self {
-        Self::sharing(checker, Modules::new(checker.project, overlay), files)
+    pub fn new(
+        checker: &'a Checker<'a>,
+        overlay: &'a Overlay,
+        files: Vec<&'a Target>,
+        memory: Option<&'a Memory>,
+    ) -> Self {
+        let cache = memory.map(|memory| Arc::clone(&memory.cache)).unwrap_or_default();
+        Self { memory, ..Self::sharing(checker, Modules::sharing(checker.project, overlay, cache), files) }
     }
 
     pub fn sharing(checker: &'a Checker<'a>, modules: Modules<'a>, files: Vec<&'a Target>) -> Self {
@@ -53,6 +62,7 @@ impl<'a> Group<'a> {
             files,
             modules,
             bearings: Bearings::default(),
+            memory: None,
             analyses: Mutex::default(),
             result: OnceLock::new(),
         }
@@ -68,18 +78,27 @@ impl<'a> Group<'a> {
         match step {
             Step::Load(index) => drop(self.modules.get(&self.files[index].path)),
             Step::Analyse(index) => {
-                let (path, modules) = (&self.files[index].path, &self.modules);
-                let analysed = (self.checker.pass_over(path, modules, &self.bearings))
-                    .unwrap_or_else(|| self.checker.analyse(path, modules, modules, &[]));
+                let analysed = self.analyse(&self.files[index].path);
                 self.analyses.lock().unwrap_or_else(PoisonError::into_inner).insert(index, analysed);
-                (self.checker.progress)();
             }
         }
         if self.steps_left.fetch_sub(1, Ordering::AcqRel) == 1 {
             let results = std::mem::take(&mut *self.analyses.lock().unwrap_or_else(PoisonError::into_inner));
             self.result.get_or_init(|| self.conclude(results.into_values().collect(), None));
-            self.modules.clear();
+            if self.memory.is_none() {
+                self.modules.clear();
+            }
         }
+    }
+
+    fn analyse(&self, path: &Path) -> Analysed {
+        let analysed = match (self.checker.pass_over(path, &self.modules, &self.bearings), self.memory) {
+            (Some(analysed), _) => analysed,
+            (None, Some(memory)) => return memory.analysis(self.checker, path, &self.modules),
+            (None, None) => self.checker.analyse(path, &self.modules, &self.modules, &[]),
+        };
+        (self.checker.progress)();
+        analysed
     }
 
     pub fn into_result(self) -> Option<(Outcome, Vec<Comments>)> {
@@ -141,7 +160,7 @@ impl<'a> Group<'a> {
         analyses.iter_mut().for_each(|analysis| survey.absorb(std::mem::take(&mut analysis.survey)));
         outcome.packages.extend(survey.packages.drain());
         let surroundings = Surroundings::new(survey, &find_files);
-        let facts = guarded(|| {
+        let mut facts = guarded(|| {
             let is_wanted = focus.is_some() || analyses.iter().any(Analysis::has_findings);
             let liveness = if is_wanted { self.liveness(&codes, &mut analyses) } else { Liveness::default() };
             outcome.glimpses.extend(focus.into_iter().flat_map(|path| glimpses_in(path, &analyses, &liveness)));
@@ -153,14 +172,18 @@ impl<'a> Group<'a> {
             outcome.diagnostics.push(internal_error::found(top_of(&self.files[0].path), &panic, &first));
             Vec::new()
         });
-        match guarded(|| diagnose(&facts, &surroundings)) {
-            Ok(diagnostics) => outcome.diagnostics.extend(diagnostics),
-            // Word them one by one, to lose only the fact that a rule cannot bear.
-            Err(_) => outcome.diagnostics.extend(facts.chunks(1).flat_map(|fact| {
-                guarded(|| diagnose(fact, &surroundings))
-                    .unwrap_or_else(|panic| vec![internal_error::found(top_of(&fact[0].at.file.path), &panic, &first)])
-            })),
-        }
+        facts.sort_by(|one, other| one.at.file.path.cmp(&other.at.file.path));
+        let by_file: Vec<_> = facts.chunk_by(|one, other| one.at.file.path == other.at.file.path).collect();
+        let wanted = Wanted { help: self.checker.shows_help, rule: &|rule, file| self.checker.reports(rule, file) };
+        let word = |facts: &[Fact]| guarded(|| diagnose(facts, &surroundings, &wanted));
+        let failed =
+            |fact: &Fact, panic: String| vec![internal_error::found(top_of(&fact.at.file.path), &panic, &first)];
+        // Word them one by one, to lose only the fact that a rule cannot bear.
+        let singly = |facts: &[Fact]| {
+            facts.chunks(1).flat_map(|it| word(it).unwrap_or_else(|panic| failed(&it[0], panic))).collect()
+        };
+        let worded = side_by_side(&by_file, |facts| word(facts).unwrap_or_else(|_| singly(facts)));
+        outcome.diagnostics.extend(worded.into_iter().flatten());
         let concerned: BTreeSet<_> = outcome.diagnostics.iter().map(|diagnostic| &diagnostic.at.file.path).collect();
         let imported = concerned.into_iter().filter(|path| self.checker.targets.find(path).is_none());
         comments.extend(imported.filter_map(|path| Comments::of(&*self.modules.get(path).ok()?, None)));
@@ -175,7 +198,7 @@ impl<'a> Group<'a> {
     }
 
     /// The group's files, and those around them that were not asked for. A fix must serve them all.
-    fn nearby_files(&self) -> Vec<Arc<Usage>> {
+    fn nearby_files(&self) -> Neighbours {
         // A running kernel gets no fixes, and cannot wait for its whole folder to be read.
         let is_live = |target: &Target| {
             self.modules.get(&target.path).is_ok_and(|it| it.file.notebook().is_some_and(|it| it.is_live))
@@ -183,7 +206,10 @@ impl<'a> Group<'a> {
         let first = self.files.first().filter(|first| !is_live(first));
         let around = first.map(|first| self.checker.project.files_around(&first.path)).unwrap_or_default();
         let others = around.iter().filter(|path| self.checker.targets.find(path).is_none());
-        self.files.iter().map(|target| &target.path).chain(others).filter_map(|path| self.modules.usage(path)).collect()
+        let paths: Vec<_> = self.files.iter().map(|target| &target.path).chain(others).collect();
+        let neighbour = |index: usize| self.modules.neighbour(paths[index], index < self.files.len());
+        spread(paths.len(), &|index| drop(neighbour(index)));
+        Neighbours::new((0..paths.len()).filter_map(neighbour).collect(), spread)
     }
 
     fn notes(&self, target: &Target, analysis: &Analysis) -> Vec<String> {

@@ -100,8 +100,10 @@ impl Project {
             walk.filter_entry(|entry| {
                 !(entry.file_type().is_some_and(|it| it.is_dir()) && is_never_linted(entry.path()))
             });
-            let paths = walk.build().take(MOST_ENTRIES).flatten().map(ignore::DirEntry::into_path);
-            paths.filter(|path| is_python(path) && path.is_file()).take(MOST_FILES).collect()
+            // Only a link needs a look at the disk.
+            let is_file = |it: &ignore::DirEntry| it.file_type().is_some_and(|it| it.is_file()) || it.path().is_file();
+            let scripts = walk.build().take(MOST_ENTRIES).flatten().filter(|it| is_python(it.path()) && is_file(it));
+            scripts.map(ignore::DirEntry::into_path).take(MOST_FILES).collect()
         })
     }
 

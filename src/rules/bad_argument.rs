@@ -39,10 +39,6 @@ pub static RULE: Rule = rule!("bad-argument").watches(CHECKS).words(word).explai
 
 const CHECKS: &[On] = &[On::Called(check_arguments), On::InputImplied(check_first_layer)];
 
-/// The calls whose written keywords and positions are known to fit.
-#[derive(Default)]
-struct Fitting(FxHashSet<(Symbol, (usize, TextRange), usize)>);
-
 /// The calls of `tf.Variable` that have run in a `build` which the user's code called.
 #[derive(Default)]
 struct BuiltInOwnCall(FxHashSet<(usize, TextRange)>);
@@ -148,19 +144,16 @@ fn signature(callee: crate::keras::api::Symbol, name: &str) -> String {
 }
 
 fn check_arguments<'a>(m: &Machine<'a>, Called { call }: Called<'a>) {
-    let BoundCall { callee, args, at } = call;
+    let BoundCall { callee, args, .. } = call;
     // A metaclass gives it a signature other than its own.
     if callee.id() == "tf.Variable" {
         return check_initial_value(m, call);
     }
-    let key = (callee, at.key(), args.list.len());
     let is_written = !args.is_open() && args.list.iter().all(|arg| !arg.range.is_empty());
-    let mut memory = m.library.desk.cache::<Fitting>();
     let fits = || {
         args.keywords().all(|(name, _)| call.fate(&name) == Keyword::Taken) && position_problem(callee, args).is_none()
     };
-    if is_written && (memory.0.contains(&key) || fits()) {
-        memory.0.insert(key);
+    if is_written && fits() {
         check_values(m, call);
     } else if !check_keywords(m, call) && !check_values(m, call) {
         check_positions(m, call);

@@ -8,7 +8,7 @@ use crate::fix::script::{Draft, Script};
 use crate::fix::surroundings::Surroundings;
 use crate::fix::templates;
 use crate::keras::facts::{Fact, FactKind, On, Said};
-use crate::source::{Location, parse};
+use crate::source::{Location, SourceFile};
 
 /// The rule with this name, whose page is `rules/<name>.md`.
 macro_rules! rule {
@@ -30,14 +30,16 @@ pub struct Rule {
     /// Words a fact of the model's, if it is this rule's.
     pub(super) word: fn(&Found) -> Option<Diagnostic>,
     /// Adds the fixes that must be planned together, for all that is found in one file.
-    pub(super) mend: fn(&mut [(Found, Diagnostic)]),
+    pub(super) mend: Option<Mend>,
 }
+
+type Mend = fn(&mut [(Found, Diagnostic)]);
 
 pub(super) type Wording = Box<dyn Fn(&Found) -> Option<Diagnostic> + Send + Sync>;
 
 impl Rule {
     pub(super) const fn new(name: &'static str, page: &'static str) -> Self {
-        Self { name, page, messages: &[], is_of_generation: false, checks: &[], word: |_| None, mend: |_| () }
+        Self { name, page, messages: &[], is_of_generation: false, checks: &[], word: |_| None, mend: None }
     }
 
     pub(super) const fn explains(self, messages: &'static [&'static str]) -> Self {
@@ -56,8 +58,8 @@ impl Rule {
         Self { word, ..self }
     }
 
-    pub(super) const fn mends(self, mend: fn(&mut [(Found, Diagnostic)])) -> Self {
-        Self { mend, ..self }
+    pub(super) const fn mends(self, mend: Mend) -> Self {
+        Self { mend: Some(mend), ..self }
     }
 
     /// What a check has found. It is worded only at the end, when it is known how far it is proven.
@@ -84,16 +86,17 @@ impl Rule {
     }
 }
 
-/// A fact, with the syntax of its file, which is parsed only if a fix asks.
+/// A fact, with the syntax of any file, which is parsed only if a fix asks.
 pub struct Found<'a> {
     pub(super) fact: &'a Fact,
-    pub(super) script: &'a dyn Fn() -> Option<&'a Script<'a>>,
+    pub(super) script_of: &'a dyn Fn(&Arc<SourceFile>) -> Option<&'a Script<'a>>,
     pub(super) surroundings: &'a Surroundings<'a>,
+    pub(super) shows_help: bool,
 }
 
 impl<'a> Found<'a> {
     pub fn script(&self) -> Option<&'a Script<'a>> {
-        (self.script)()
+        (self.script_of)(&self.at.file)
     }
 
     /// A fault that may be behind a guard is left alone, unless the project is to run on Keras 3 alone.
@@ -103,7 +106,7 @@ impl<'a> Found<'a> {
 
     /// It is safe only if the fault is proven.
     pub fn fix(&self, draft: impl FnOnce(&'a Script<'a>) -> Option<Draft>) -> Option<Fix> {
-        let script = self.is_fixable().then(self.script)??;
+        let script = self.is_fixable().then(|| self.script())??;
         Some(Fix { is_safe: self.is_proven, ..fitted(script, draft(script)?)? })
     }
 
@@ -113,8 +116,7 @@ impl<'a> Found<'a> {
     }
 
     pub fn unsafe_fix(&self, draft: impl FnOnce(&'a Script<'a>) -> Option<Draft>) -> Option<Fix> {
-        let script = self.takes_unsafe_fix().then(self.script)??;
-        Some(Fix { is_safe: false, ..fitted(script, draft(script)?)? })
+        self.unsafe_fix_at(&self.at, draft)
     }
 
     /// An unsafe fix that puts the faulty expression in the place of a template's `$`.
@@ -123,14 +125,9 @@ impl<'a> Found<'a> {
     }
 
     /// An unsafe fix of the file that has another place.
-    pub fn unsafe_fix_at(
-        &self,
-        place: &Location,
-        draft: impl for<'s> FnOnce(&'s Script<'s>) -> Option<Draft>,
-    ) -> Option<Fix> {
-        let syntax = self.takes_unsafe_fix().then(|| parse(&place.file).ok())??;
-        let script = Script::new(&place.file, &syntax, Some(self.surroundings));
-        Some(Fix { is_safe: false, ..fitted(&script, draft(&script)?)? })
+    pub fn unsafe_fix_at(&self, place: &Location, draft: impl FnOnce(&'a Script<'a>) -> Option<Draft>) -> Option<Fix> {
+        let script = self.takes_unsafe_fix().then(|| (self.script_of)(&place.file))??;
+        Some(Fix { is_safe: false, ..fitted(script, draft(script)?)? })
     }
 
     /// Gives a new extension to the file that is written to the path at a place, unless it has one of `kept`.

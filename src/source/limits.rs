@@ -88,15 +88,15 @@ pub fn check_text_depth(text: &str) -> Result<(), Refusal> {
 
 /// Each level of nesting takes one of these marks or words, so a text with few of them needs no closer look.
 fn nesting_marks(text: &str) -> usize {
-    let is_mark = |byte: u8| {
-        matches!(
-            byte,
-            b'%' | b'&' | b'(' | b'*' | b'+' | b'-'
-                ..=b'/' | b':' | b'<' | b'>' | b'@' | b'[' | b'^' | b'{' | b'|' | b'~'
-        )
+    const MARKS: [u8; 256] = {
+        let (mut all, mut rest) = ([0; 256], b"%&(*+-./:<>@[^{|~".as_slice());
+        while let [mark, others @ ..] = rest {
+            (all[*mark as usize], rest) = (1, others);
+        }
+        all
     };
     let words = ["not", "if", "lambda", "await", "yield", "async"];
-    text.bytes().filter(|&byte| is_mark(byte)).count()
+    text.bytes().map(|byte| usize::from(MARKS[usize::from(byte)])).sum::<usize>()
         + words.iter().map(|word| memmem::find_iter(text.as_bytes(), word).count()).sum::<usize>()
 }
 

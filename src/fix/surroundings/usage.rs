@@ -1,16 +1,14 @@
-//! What one file imports, and what it does with the models and names of others.
+//! What one file does with the models and names of others.
 
 use std::path::{Path, PathBuf};
 
 use ruff_python_ast::{AnyNodeRef, CmpOp, Expr, ExprCall, Stmt};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::files::Files;
 use super::layer_lists::reads_position;
-use crate::fix::imports::is_star;
-use crate::fix::names::{is_library, last_name};
-use crate::fix::paths::Flows;
+use crate::fix::names::last_name;
 use crate::fix::script::{Script, operands, parts};
 
 /// No automatic name has more words.
@@ -20,15 +18,9 @@ const TAKE_NO_NAME: &[&str] = &["Activation", "compile", "print"];
 
 #[derive(Default)]
 pub struct Usage {
-    pub path: PathBuf,
-    /// Dotted, without leading dots. A name that is imported from a module may be a module too.
-    pub imports: Vec<String>,
-    pub star_imports: Vec<String>,
     /// If it imports by a computed name, as through `importlib`: the words that are written out in those names.
     pub computed_imports: Option<Vec<String>>,
-    pub imports_library: bool,
     pub files: Files,
-    pub flows: Flows,
     pub reads_positions: bool,
     pub compares_shape_with_list: bool,
     /// The first words of each string that may name a layer: `val_add_1_loss` gives `add` and `add_1`, among others.
@@ -63,9 +55,8 @@ pub fn module_name(path: &Path) -> String {
 impl Usage {
     pub fn of(script: &Script) -> Self {
         let mut usage = Self {
-            path: script.file.path.clone(),
             files: Files::of(script),
-            flows: Flows::of(script),
+            compares_shape_with_list: compares_shape_with_list(script),
             ..Self::default()
         };
         script.statements().for_each(|statement| usage.note_statement(script, statement));
@@ -76,14 +67,6 @@ impl Usage {
 
     fn note_statement<'a>(&mut self, script: &Script<'a>, statement: &'a Stmt) {
         match statement {
-            Stmt::Import(import) => import.names.iter().for_each(|alias| self.note_import(&alias.name)),
-            Stmt::ImportFrom(from) => {
-                let module = from.module.as_ref().map_or("", |module| module.as_str());
-                for alias in &from.names {
-                    self.note_import(format!("{module}.{}", alias.name).trim_start_matches('.'));
-                }
-                self.star_imports.extend(is_star(from).then(|| module.to_owned()));
-            }
             Stmt::FunctionDef(method) if script.parent(statement).is_some_and(|it| it.is_stmt_class_def()) => {
                 self.members.insert(method.name.to_string());
             }
@@ -91,15 +74,6 @@ impl Usage {
                 self.once_decorated.insert(class.name.to_string());
             }
             _ => {}
-        }
-    }
-
-    fn note_import(&mut self, dotted: &str) {
-        if is_library(dotted) {
-            self.imports_library = true;
-        } else {
-            let packages = dotted.match_indices('.').map(|(end, _)| &dotted[..end]);
-            self.imports.extend(packages.chain([dotted]).map(str::to_owned));
         }
     }
 
@@ -117,20 +91,9 @@ impl Usage {
             _ => {}
         }
         literal_pieces(expression).into_iter().for_each(|text| self.note_string(script, expression, text));
-        match expression {
-            Expr::Attribute(member) if member.ctx.is_store() && last_name(&member.value) == Some("self") => {
-                self.members.insert(member.attr.to_string());
-            }
-            Expr::Compare(comparison) if matches!(*comparison.ops, [CmpOp::Eq | CmpOp::NotEq]) => {
-                let sides = operands(expression);
-                // There a shape is TensorFlow's own.
-                let is_in_layer = |node: AnyNodeRef| node.stmt_function_def().is_some_and(|it| &it.name == "call");
-                self.compares_shape_with_list |= sides.iter().any(|side| may_be(script, unsliced(side), is_list))
-                    && sides.iter().any(|side| may_be(script, unsliced(side), is_shape))
-                    && !script.ancestors(expression.into()).any(is_in_layer);
-            }
-            _ => {}
-        }
+        let stored =
+            expression.as_attribute_expr().filter(|it| it.ctx.is_store() && last_name(&it.value) == Some("self"));
+        self.members.extend(stored.map(|member| member.attr.to_string()));
     }
 
     fn note_string<'a>(&mut self, script: &Script<'a>, string: &'a Expr, text: &str) {
@@ -158,11 +121,9 @@ impl Usage {
     }
 
     fn note_exposed_names(&mut self, script: &Script) {
-        let (Some(star), Some(top)) = (script.foreign_star_imports().last(), script.body.first()) else { return };
+        let (Some(star), Some(top)) = (script.last_foreign_star_import(), script.body.first()) else { return };
         for name in script.names.all_read() {
-            let is_global = |read: &&&ruff_python_ast::ExprName| {
-                script.lookup(name, (**read).into()).iter().all(|binding| binding.scope.is_none())
-            };
+            let is_global = |read: &&&ruff_python_ast::ExprName| script.scope_of(name, (**read).into()).is_none();
             let is_bound_later = script.lookup(name, top.into()).iter().any(|it| star.end() <= it.node.start());
             if !is_bound_later && script.names.reads(name).iter().find(is_global).is_some() {
                 self.exposed_names.insert(name.to_owned(), script.meanings_at(name, top.into()));
@@ -180,10 +141,30 @@ fn literal_pieces(expression: &Expr) -> Vec<&str> {
     }
 }
 
-/// Whether it passes a test, or is a name that was assigned something that does.
-fn may_be<'a>(script: &Script<'a>, expression: &'a Expr, test: fn(&Expr) -> bool) -> bool {
+fn compares_shape_with_list<'a>(script: &Script<'a>) -> bool {
+    let (mut lists, mut shapes) = (FxHashMap::default(), FxHashMap::default());
+    let tests_equality =
+        |it: &&Expr| it.as_compare_expr().is_some_and(|it| matches!(*it.ops, [CmpOp::Eq | CmpOp::NotEq]));
+    // There a shape is TensorFlow's own.
+    let is_in_layer = |node: AnyNodeRef| node.stmt_function_def().is_some_and(|it| &it.name == "call");
+    script.expressions().filter(tests_equality).any(|comparison| {
+        let sides = operands(comparison);
+        sides.iter().any(|side| may_be(script, unsliced(side), is_list, &mut lists))
+            && sides.iter().any(|side| may_be(script, unsliced(side), is_shape, &mut shapes))
+            && !script.ancestors(comparison.into()).any(is_in_layer)
+    })
+}
+
+/// Whether it passes a test, or is a name that was assigned something that does. That is `known` by the first binding.
+fn may_be<'a>(
+    script: &Script<'a>,
+    expression: &'a Expr,
+    test: fn(&Expr) -> bool,
+    known: &mut FxHashMap<TextRange, bool>,
+) -> bool {
     let bindings = expression.as_name_expr().map(|name| script.lookup(&name.id, name.into())).unwrap_or_default();
-    test(expression) || bindings.iter().filter_map(|binding| script.assigned(binding)).any(test)
+    let is_assigned = || bindings.iter().filter_map(|binding| script.assigned(binding)).any(test);
+    test(expression) || bindings.first().is_some_and(|first| *known.entry(first.range()).or_insert_with(is_assigned))
 }
 
 fn is_list(expression: &Expr) -> bool {

@@ -15,8 +15,10 @@ const SQUASHES: &[(Names, Squash)] = &[
 ];
 
 pub fn squash_named(name: &str) -> Option<Squash> {
-    let letters = || name.bytes().filter(|letter| *letter != b'_').map(|letter| letter.to_ascii_lowercase());
-    SQUASHES.iter().find(|(names, _)| names.iter().any(|known| known.bytes().eq(letters()))).map(|(_, squash)| *squash)
+    let letters = name.bytes().filter(|letter| *letter != b'_').map(|letter| letter.to_ascii_lowercase());
+    let letters: smallvec::SmallVec<[u8; 32]> = letters.collect();
+    let plain = str::from_utf8(&letters).ok()?;
+    SQUASHES.iter().find(|(names, _)| names.has(plain)).map(|(_, squash)| *squash)
 }
 
 /// Of a layer's `activation=`.

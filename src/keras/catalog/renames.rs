@@ -1,9 +1,11 @@
 //! What things used to be called.
 
+use std::sync::LazyLock;
+
 use Renamed::*;
+use rustc_hash::FxHashMap;
 
 use crate::keras::api::Symbol;
-use crate::source::Sketch;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Renamed {
@@ -84,14 +86,15 @@ fn renames(kind: Renamed) -> impl Iterator<Item = (&'static str, &'static str)> 
 }
 
 pub fn successor(kind: Renamed, name: &str) -> Option<&'static str> {
-    const OLD_NAMES: Sketch = {
-        let (mut sketch, mut rest) = (Sketch::EMPTY, RENAMES);
-        while let [(old, ..), others @ ..] = rest {
-            (sketch, rest) = (sketch.with(old.as_bytes()), others);
+    type Successors = FxHashMap<&'static str, [Option<&'static str>; 4]>;
+    static SUCCESSORS: LazyLock<Successors> = LazyLock::new(|| {
+        let mut all = Successors::default();
+        for (old, new, kinds) in RENAMES {
+            kinds.iter().for_each(|kind| _ = all.entry(old).or_default()[*kind as usize].get_or_insert(new));
         }
-        sketch
-    };
-    OLD_NAMES.may_hold(name).then(|| renames(kind).find(|(old, _)| *old == name))?.map(|(_, new)| new)
+        all
+    });
+    SUCCESSORS.get(name)?[kind as usize]
 }
 
 /// The name that the callee has for a keyword of another generation.

@@ -31,7 +31,10 @@ impl Desk<'_> {
     /// What a check keeps from one event to the next, under a type of its own. A call that gets here is not reused.
     pub fn memory<T: Any + Default>(&self) -> RefMut<'_, T> {
         self.has_been_consulted.set(true);
-        self.cache()
+        RefMut::map(self.memories.borrow_mut(), |all| {
+            let kept = all.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+            kept.downcast_mut().expect("it is kept under its own type")
+        })
     }
 
     pub fn has_memory<T: Any>(&self) -> bool {
@@ -40,14 +43,6 @@ impl Desk<'_> {
 
     pub fn memory_count(&self) -> usize {
         self.memories.borrow().len()
-    }
-
-    /// A memory that only saves time.
-    pub fn cache<T: Any + Default>(&self) -> RefMut<'_, T> {
-        RefMut::map(self.memories.borrow_mut(), |all| {
-            let kept = all.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
-            kept.downcast_mut().expect("it is kept under its own type")
-        })
     }
 }
 

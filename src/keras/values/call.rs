@@ -104,12 +104,12 @@ impl<'a> BoundCall<'a> {
         }
         // Without both of its ends, a Model of Keras 3 is made as a plain layer, which is stricter.
         let lacks_an_end =
-            !args.is_open() && ["inputs", "outputs"].iter().any(|end| "inputs outputs".bind(end, args).is_none());
+            || !args.is_open() && ["inputs", "outputs"].iter().any(|end| "inputs outputs".bind(end, args).is_none());
         let is_plain = callee.id() == "Model"
             && callee.model_without_ends_is_layer()
-            && lacks_an_end
+            && lacks_an_end()
             && !matches!(name, "inputs" | "outputs");
-        api::by_id(callee.installed(), "layers.Layer").filter(|_| is_plain).unwrap_or(callee).keyword(name)
+        is_plain.then(|| api::by_id(callee.installed(), "layers.Layer")).flatten().unwrap_or(callee).keyword(name)
     }
 
     /// What a run is fed: `x`, or the generator in its place.
