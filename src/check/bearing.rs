@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use ruff_python_ast::Stmt;
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
-use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::token::{Token, TokenKind};
 use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -19,7 +19,7 @@ use crate::source::{SourceFile, Syntax};
 pub struct Imports {
     /// Each after its number of leading dots. The last part may be a member, and no module.
     dotted: Vec<(usize, String)>,
-    /// Whether it may read a name such as `tf` or `Dense` without binding it.
+    /// Whether it may use a name such as `tf` or `Dense` without binding it.
     pub may_be_snippet: bool,
 }
 
@@ -56,15 +56,15 @@ impl Imports {
         let bound: FxHashSet<_> = top.map(|alias| alias.asname.as_ref().unwrap_or(&alias.name).as_str()).collect();
         let (tokens, mut imports_by_name) = (syntax.tokens(), false);
         let text = |range: ruff_text_size::TextRange| file.text.get(std::ops::Range::from(range)).unwrap_or_default();
-        let kind_at = |index: usize| tokens.get(index).map(|token| token.kind());
-        for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind() == TokenKind::Name) {
-            let name = text(token.range());
+        // A name of the library can do nothing unless it is called, or has a member read.
+        let is_used = |pair: &&[Token]| {
+            pair[0].kind() == TokenKind::Name && matches!(pair[1].kind(), TokenKind::Dot | TokenKind::Lpar)
+        };
+        for (index, pair) in tokens.windows(2).enumerate().filter(|(_, pair)| is_used(pair)) {
+            let (name, before) = (text(pair[0].range()), tokens.get(index.wrapping_sub(1)).map(Token::kind));
             imports_by_name |= matches!(name, "import_module" | "__import__" | "importorskip" | "resolve_name");
-            let is_read = || {
-                !matches!(kind_at(index.wrapping_sub(1)), Some(TokenKind::Dot | TokenKind::Def | TokenKind::Import))
-                    && kind_at(index + 1) != Some(TokenKind::Equal)
-            };
-            self.may_be_snippet |= is_read() && means_keras(name) && !bound.contains(name);
+            let is_variable = !matches!(before, Some(TokenKind::Dot | TokenKind::Def | TokenKind::Class));
+            self.may_be_snippet |= is_variable && means_keras(name) && !bound.contains(name);
         }
         // Then any string may be the name of a module.
         let strings = tokens.iter().filter(|token| imports_by_name && token.kind() == TokenKind::String);

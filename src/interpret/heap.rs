@@ -173,6 +173,7 @@ impl<'a, L: Library> Heap<'a, L> {
         Birth::new(self.epoch, self.shared.is_being_made)
     }
 
+    #[inline]
     pub fn blank(&self) -> Slot<'a, L> {
         self.slot(Value::Unbound)
     }

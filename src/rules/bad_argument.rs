@@ -272,7 +272,7 @@ fn position_problem(callee: Symbol, args: Args<'_>) -> Option<ArgumentProblem> {
     let mut most = Some(0);
     for (position, parameter) in callee.parameters()?.enumerate() {
         let is_placed = is_positional(&parameter) && position < given;
-        let is_named = args.keyword(parameter.name).is_some();
+        let is_named = (is_placed || parameter.default.is_none()) && args.keyword(parameter.name).is_some();
         match parameter.kind {
             ParameterKind::Rest => most = None,
             ParameterKind::RestKeywords => {}

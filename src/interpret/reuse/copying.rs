@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::describing::{Part, address};
 use super::names::{Handed, Naming};
 use crate::interpret::arguments::Args;
-use crate::interpret::heap::{Attributes, Birth, Heap, Mark, Slot};
+use crate::interpret::heap::{Attributes, Birth, Heap, Mark, Numbering, Slot};
 use crate::interpret::library::Library;
 use crate::interpret::machine::Machine;
 use crate::interpret::value::{Collection, Env, Function, Instance, Value};
@@ -29,6 +29,9 @@ pub struct Copier<'m, 'a, L: Library> {
     mark: Mark,
     /// How the strings of a summary were made, and the new call's names.
     pub(super) renaming: Option<(&'m Naming<'a>, &'m Handed<'a>)>,
+    /// The copies so far: by a slot of their originals, or for lack of one by their addresses.
+    anchors: Numbering<'a, L>,
+    anchored: Vec<Part<'a, L>>,
     copies: FxHashMap<usize, Part<'a, L>>,
     /// Copies that lack their contents, each before its original. Those come last, since they may lead in circles.
     unfilled: Vec<[Part<'a, L>; 2]>,
@@ -44,8 +47,21 @@ impl<'m, 'a, L: Library> Copier<'m, 'a, L> {
         mark: Mark,
         tallies: [L::Tally; 2],
     ) -> Self {
-        let (copies, unfilled) = (FxHashMap::with_capacity_and_hasher(28, Default::default()), Vec::with_capacity(16));
-        Self { machine, tallies, numbers, inputs, mark, renaming: None, copies, unfilled, depth: 0, count: 0 }
+        const USUAL: usize = 64;
+        Self {
+            machine,
+            tallies,
+            numbers,
+            inputs,
+            mark,
+            renaming: None,
+            anchors: Numbering(Vec::with_capacity(USUAL)),
+            anchored: Vec::with_capacity(USUAL),
+            copies: FxHashMap::default(),
+            unfilled: Vec::with_capacity(USUAL),
+            depth: 0,
+            count: 0,
+        }
     }
 
     pub fn heap(&self) -> &'m Heap<'a, L> {
@@ -60,26 +76,50 @@ impl<'m, 'a, L: Library> Copier<'m, 'a, L> {
         !born.is_before(self.mark)
     }
 
-    pub fn was_handed(&self, address: usize) -> bool {
-        self.numbers.contains_key(&address)
+    /// What the new call is handed, where the original was handed the part at an address.
+    pub fn handed(&self, address: usize) -> Option<Part<'a, L>> {
+        Some(self.inputs[*self.numbers.get(&address)?])
     }
 
     /// What stands for a part. `None` if the call neither made it nor was handed it, or if `copy` fails.
     #[inline]
     pub fn part(
         &mut self,
-        (address, original): (usize, Part<'a, L>),
+        address: usize,
         is_made: bool,
         copy: impl FnOnce(&mut Self) -> Option<Part<'a, L>>,
     ) -> Option<Part<'a, L>> {
         if !is_made {
-            return Some(self.inputs[*self.numbers.get(&address)?]);
+            return self.handed(address);
         }
-        if let Some(known) = self.copies.get(&address) {
-            return Some(*known);
+        self.copies.get(&address).copied().or_else(|| {
+            let copy = self.deeper(copy)?;
+            self.copies.insert(address, copy);
+            Some(copy)
+        })
+    }
+
+    /// The same for one that has a slot, and so is found without a hash.
+    #[inline]
+    pub fn part_with(
+        &mut self,
+        anchor: &'a Slot<'a, L>,
+        address: usize,
+        copy: impl FnOnce(&mut Self) -> Option<Part<'a, L>>,
+    ) -> Option<Part<'a, L>> {
+        if !self.is_made_by_call(anchor.born()) {
+            return self.handed(address);
         }
-        let copy = self.deeper(copy)?;
-        self.copies.insert(address, copy);
+        self.anchors.find(anchor).map(|number| self.anchored[number]).or_else(|| {
+            let copy = self.deeper(copy)?;
+            self.anchors.add(anchor);
+            self.anchored.push(copy);
+            Some(copy)
+        })
+    }
+
+    /// Leaves a copy's contents for later.
+    pub fn to_fill(&mut self, copy: Part<'a, L>, original: Part<'a, L>) -> Option<Part<'a, L>> {
         self.unfilled.push([copy, original]);
         Some(copy)
     }
@@ -156,18 +196,14 @@ impl<'m, 'a, L: Library> Copier<'m, 'a, L> {
             }
             Value::Instance(instance) => return self.instance(instance).map(Value::Instance),
             Value::Function(function) => self.function(function)?,
-            Value::Dict(slot) => {
-                let is_made = self.is_made_by_call(slot.born());
-                self.part((address(slot), Part::Dict(slot)), is_made, |_| Some(Part::Dict(heap.alloc(heap.blank()))))?
-            }
+            Value::Dict(slot) => self.part_with(slot, address(slot), |this| {
+                this.to_fill(Part::Dict(heap.alloc(heap.blank())), Part::Dict(slot))
+            })?,
             Value::Collection(it) if it.watched.is_empty() => {
-                let copy =
-                    |_: &mut Self| Some(Part::Collection(heap.alloc(Collection { contents: heap.blank(), ..*it })));
-                self.part(
-                    (address(&it.contents), Part::Collection(it)),
-                    self.is_made_by_call(it.contents.born()),
-                    copy,
-                )?
+                self.part_with(&it.contents, address(&it.contents), |this| {
+                    let copy = heap.alloc(Collection { contents: heap.blank(), ..*it });
+                    this.to_fill(Part::Collection(copy), Part::Collection(it))
+                })?
             }
             _ => return None,
         };
@@ -181,16 +217,17 @@ impl<'m, 'a, L: Library> Copier<'m, 'a, L> {
 
     pub fn instance(&mut self, it: &'a Instance<'a, L>) -> Option<&'a Instance<'a, L>> {
         let copy = |this: &mut Self| {
-            it.class.attributes.born().is_shared().then(|| Part::Instance(this.machine.bare_instance(it.class)))
+            let copy = it.class.attributes.born().is_shared().then(|| this.machine.bare_instance(it.class))?;
+            this.to_fill(Part::Instance(copy), Part::Instance(it))
         };
-        match self.part((address(it), Part::Instance(it)), self.is_made_by_call(it.attributes.born()), copy)? {
+        match self.part(address(it), self.is_made_by_call(it.attributes.born()), copy)? {
             Part::Instance(instance) => Some(instance),
             _ => None,
         }
     }
 
     fn function(&mut self, it: &'a Function<'a, L>) -> Option<Part<'a, L>> {
-        self.part((address(it), Part::Function(it)), self.is_made_by_call(it.born), |this| {
+        self.part(address(it), self.is_made_by_call(it.born), |this| {
             let is_plain = it.original.get().is_none() && it.setter.get().is_none() && it.decorated.get().is_unknown();
             let (env, defaults) = (is_plain.then(|| this.env(it.env))??, this.values(it.defaults)?);
             Some(Part::Function(this.heap().alloc(Function { env, defaults, born: this.heap().now(), ..it.clone() })))
@@ -201,10 +238,13 @@ impl<'m, 'a, L: Library> Copier<'m, 'a, L> {
         if it.born.is_shared() {
             return Some(it);
         }
-        let part = self.part((address(it), Part::Env(it)), self.is_made_by_call(it.born), |this| {
+        let part = self.part(address(it), self.is_made_by_call(it.born), |this| {
             let (heap, parent) = (this.heap(), Some(this.env(it.parent.filter(|_| !it.scope.is_class)?)?));
             let (slots, born) = (heap.unbound_slots(it.slots.len()), heap.now());
-            Some(Part::Env(heap.alloc(Env { slots, parent, born, class: Cell::new(None), ..*it })))
+            this.to_fill(
+                Part::Env(heap.alloc(Env { slots, parent, born, class: Cell::new(None), ..*it })),
+                Part::Env(it),
+            )
         });
         if let Part::Env(env) = part? { Some(env) } else { None }
     }
@@ -256,14 +296,18 @@ impl<'m, 'a, L: Library> Copier<'m, 'a, L> {
         let mut joins = Vec::new();
         while let Some((copy, original)) = containers.pop() {
             let Some(sides) = self.machine.joined_from.get(&std::ptr::from_ref(original)) else { continue };
-            let mut stand_in = |side: &'a Slot<'a, L>| match side.born() {
-                born if born.is_shared() => Some(side),
-                // Nothing holds it any more, so only what it stands for in turn matters.
-                born => contents(self.part((address(side), Part::Dict(side)), self.is_made_by_call(born), |this| {
+            let mut stand_in = |side: &'a Slot<'a, L>| {
+                // If nothing holds it any more, only what it stands for in turn matters.
+                let bare = |this: &mut Self| {
                     let copy = this.heap().alloc(this.heap().blank());
                     containers.push((copy, side));
                     Some(Part::Dict(copy))
-                })?),
+                };
+                if side.born().is_shared() {
+                    Some(side)
+                } else {
+                    contents(self.part_with(side, address(side), bare)?)
+                }
             };
             joins.push((std::ptr::from_ref(copy), [stand_in(sides[0])?, stand_in(sides[1])?]));
         }

@@ -11,7 +11,7 @@ mod names;
 mod shared;
 mod trail;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use copying::Copier;
 pub use describing::{Description, Part, address};
@@ -102,6 +102,8 @@ struct Summary<'a, L: Library> {
 
 pub struct Summaries<'a, L: Library> {
     reuse: Reuse,
+    /// By the hashes of the descriptions.
+    met: FxHashSet<u64>,
     known: FxHashMap<u64, Vec<Summary<'a, L>>>,
     pub(super) trail: Trail,
     names: NameLog<'a>,
@@ -129,7 +131,10 @@ impl<'a, L: Library> Machine<'a, L> {
         run: impl FnOnce(&mut Self) -> Option<Value<'a, L>>,
     ) -> Option<Value<'a, L>> {
         let (fuel, inputs) = (self.fuel.get(), self.is_worth_describing(function).then(|| self.inputs(function, args)));
-        let Some(inputs) = inputs.flatten() else {
+        // Most descriptions never come again, so the first of each is only noted.
+        let is_wanted =
+            |inputs: &Inputs<'a, L>| !self.summaries.met.insert(inputs.key) || self.summaries.reuse == Reuse::Always;
+        let Some(inputs) = inputs.flatten().filter(is_wanted) else {
             let result = run(self);
             let steps = fuel - self.fuel.get();
             function.last_steps.set(steps);
@@ -240,6 +245,13 @@ impl<'a, L: Library> Machine<'a, L> {
 
 impl<L: Library> Summaries<'_, L> {
     pub(super) fn new(reuse: Reuse) -> Self {
-        Self { reuse, known: FxHashMap::default(), trail: Trail::default(), names: NameLog::default(), spared: 0 }
+        Self {
+            reuse,
+            met: FxHashSet::default(),
+            known: FxHashMap::default(),
+            trail: Trail::default(),
+            names: NameLog::default(),
+            spared: 0,
+        }
     }
 }

@@ -7,33 +7,37 @@ use crate::source::Sketch;
 pub struct Names {
     text: &'static str,
     sketch: Sketch,
+    /// A bit for each letter that one starts with.
+    initials: u128,
 }
 
 impl Names {
     pub const fn of(text: &'static str) -> Self {
-        let (mut sketch, mut rest, mut length) = (Sketch::EMPTY, text.as_bytes(), 0);
+        let (mut sketch, mut initials, mut rest, mut length) = (Sketch::EMPTY, 0, text.as_bytes(), 0);
         while !rest.is_empty() {
             length += 1;
             if length == rest.len() || rest[length] == b' ' {
                 let (name, after) = rest.split_at(length);
+                initials |= 1 << (name[0] & 127);
                 (sketch, rest, length) = (sketch.with(name), after.trim_ascii_start(), 0);
             }
         }
-        Self { text, sketch }
+        Self { text, sketch, initials }
     }
 
-    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+    pub fn iter(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.text.split_ascii_whitespace()
     }
 
     #[inline]
-    pub fn has(self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.sketch.may_hold(name) && self.iter().any(|own| own == name)
     }
 
     /// Whether a text starts with one of them.
-    pub fn begin(self, text: &str) -> bool {
-        self.iter().any(|own| text.starts_with(own))
+    pub fn begin(&self, text: &str) -> bool {
+        text.bytes().next().is_some_and(|first| self.initials >> (first & 127) & 1 != 0)
+            && self.iter().any(|own| text.starts_with(own))
     }
 }
 

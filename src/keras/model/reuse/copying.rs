@@ -3,22 +3,21 @@
 use std::cell::Cell;
 
 use super::{Part, birth};
-use crate::interpret::{self, Copier};
+use crate::interpret::{self, Copier, address};
 use crate::keras::values::{
     ArgsSlot, Array, BoundCall, Effects, Foreign, Instance, Keras, Layer, Made, Node, Numbers, Object, Order, RawSite,
     ShapeSlot, Source, StaticShape, Tensor, Trace, Value,
 };
 
-/// What stands for a part, which is of the same variant.
-macro_rules! counterpart {
-    ($copier:ident, $variant:ident($original:ident), $is_made:expr, $copy:expr) => {{
-        let (part, is_made, heap) = (Part::$variant($original), $is_made, $copier.heap());
-        let copy = |$copier: &mut Self| Some(interpret::Part::Native(Part::$variant(heap.alloc($copy))));
-        match $copier.part((part.address(), interpret::Part::Native(part)), is_made, copy)? {
-            interpret::Part::Native(Part::$variant(it)) => Some(it),
-            _ => None,
-        }
-    }};
+/// The part behind what the copier gives, which is of the variant that it was asked for.
+macro_rules! as_own {
+    ($variant:ident, $part:expr) => {
+        if let interpret::Part::Native(Part::$variant(it)) = $part? { Some(it) } else { None }
+    };
+}
+
+fn own(part: Part<'_>) -> Option<interpret::Part<'_, Keras>> {
+    Some(interpret::Part::Native(part))
 }
 
 impl<'a> Copier<'_, 'a, Keras> {
@@ -35,24 +34,25 @@ impl<'a> Copier<'_, 'a, Keras> {
             Object::Shape(it) => Object::Shape(heap.alloc(StaticShape { items: self.value(it.items)?, ..*it })),
             Object::Array(array) => Object::Array(self.array(array)?),
             Object::Foreign(it @ Foreign::Data(numbers)) => {
-                let copier = self;
-                let is_made = !copier.was_handed(interpret::address(it));
-                let copy = |copier: &mut Self| copier.maybe(numbers.get(), Self::numbers).map(Cell::new);
-                Object::Foreign(counterpart!(copier, Data(it), is_made, Foreign::Data(copy(copier)?))?)
+                let copy = |this: &mut Self| {
+                    own(Part::Data(heap.alloc(Foreign::Data(Cell::new(this.maybe(numbers.get(), Self::numbers)?)))))
+                };
+                Object::Foreign(as_own!(Data, self.part(address(it), self.handed(address(it)).is_none(), copy))?)
             }
             _ => return None,
         })
     }
 
     fn array(&mut self, it: &'a Array<'a>) -> Option<&'a Array<'a>> {
-        let copier = self;
+        let copy = |this: &mut Self| {
+            let (numbers, base) = (this.maybe(it.numbers, Self::numbers)?, this.maybe(it.base, Self::array)?);
+            own(Part::Array(this.heap().alloc(Array { numbers, base, born: this.heap().now(), ..it.clone() })))
+        };
         if it.born.is_shared() {
-            return Some(it);
+            Some(it)
+        } else {
+            as_own!(Array, self.part(address(it), self.is_made_by_call(it.born), copy))
         }
-        counterpart!(copier, Array(it), copier.is_made_by_call(it.born), {
-            let (numbers, base) = (copier.maybe(it.numbers, Self::numbers)?, copier.maybe(it.base, Self::array)?);
-            Array { numbers, base, born: copier.heap().now(), ..it.clone() }
-        })
     }
 
     fn numbers(&mut self, it: &'a Numbers<'a>) -> Option<&'a Numbers<'a>> {
@@ -61,10 +61,7 @@ impl<'a> Copier<'_, 'a, Keras> {
             _ if matches!(it.order, Order::Shuffled(_) | Order::Passing(_)) => return None,
             0 => 0,
             made if made > then => now.saturating_add(made - then),
-            _ => match self.part((part.address(), interpret::Part::Native(part)), false, |_| None)? {
-                interpret::Part::Native(Part::Origin(handed)) => handed,
-                _ => return None,
-            },
+            _ => as_own!(Origin, self.handed(part.address()))?,
         };
         let forks = it.forks.wrapping_sub(self.tallies[0].forks).wrapping_add(self.tallies[1].forks);
         Some(self.heap().alloc(Numbers { origin, forks, ..*it }))
@@ -87,27 +84,32 @@ impl<'a> Copier<'_, 'a, Keras> {
         self.each(all, Self::tensor)
     }
 
+    #[inline]
     fn tensor(&mut self, it: &'a Tensor<'a>) -> Option<&'a Tensor<'a>> {
-        let (copier, born) = (self, it.shape.set.born());
-        if born.is_shared() {
+        if it.shape.set.born().is_shared() {
             return Some(it);
         }
-        counterpart!(copier, Tensor(it), copier.is_made_by_call(born), {
-            let source = copier.source(it.source)?;
-            Tensor {
-                id: copier.id(it.id),
-                shape: ShapeSlot { made: it.shape.made, set: copier.heap().blank(), has_escaped: Cell::new(false) },
-                made_at: match source {
-                    Source::Either(&[a, b]) => if b.kind > a.kind { b } else { a }.made_at,
-                    _ => it.made_at,
-                },
-                source,
-                root: copier.maybe(it.root, Self::tensor)?,
-                trace: copier.maybe(it.trace, Self::trace)?,
-                like: copier.maybe(it.like, |copier, like| copier.boxed(*like))?,
-                ..it.clone()
-            }
-        })
+        as_own!(Tensor, self.part_with(&it.shape.set, address(it), |this| own(Part::Tensor(this.new_tensor(it)?))))
+    }
+
+    fn new_tensor(&mut self, it: &'a Tensor<'a>) -> Option<&'a Tensor<'a>> {
+        // Nearly every node has one result, and is copied along with that.
+        let own_node = match it.source {
+            Source::Layer(node) if node.output.get().same(it.value()) => Some(self.new_node(node)?),
+            _ => None,
+        };
+        let source = own_node.map(Source::Layer).or_else(|| self.source(it.source))?;
+        let made_at = match source {
+            Source::Either(&[a, b]) => if b.kind > a.kind { b } else { a }.made_at,
+            _ => it.made_at,
+        };
+        let (root, trace) = (self.maybe(it.root, Self::tensor)?, self.maybe(it.trace, Self::trace)?);
+        let like = self.maybe(it.like, |this, like| this.boxed(*like))?;
+        let shape = ShapeSlot { set: self.heap().slot(it.shape.set.get()), ..it.shape.clone() };
+        let copy =
+            self.heap().alloc(Tensor { id: self.id(it.id), shape, made_at, source, root, trace, like, ..it.clone() });
+        own_node.inspect(|node| node.output.set(copy.value()));
+        Some(copy)
     }
 
     fn source(&mut self, source: Source<'a>) -> Option<Source<'a>> {
@@ -134,21 +136,28 @@ impl<'a> Copier<'_, 'a, Keras> {
 
     /// It is reached only through a tensor that the call has made.
     fn node(&mut self, it: &'a Node<'a>) -> Option<&'a Node<'a>> {
-        let copier = self;
-        counterpart!(
-            copier,
-            Node(it),
-            true,
-            Node {
-                inputs: copier.tensors(it.inputs)?,
-                other_inputs: copier.tensors(it.other_inputs)?,
-                layer: copier.layer(it.layer)?,
-                args: copier.arguments(it.args)?,
-                output: Cell::new(Value::LOST),
-                effects: copier.effects(it.effects)?,
-                ..*it
-            }
-        )
+        if let Some(only) = it.output.get().tensor() {
+            return if let Source::Layer(node) = self.tensor(only)?.source { Some(node) } else { None };
+        }
+        let copy = |this: &mut Self| {
+            let copy = this.new_node(it)?;
+            this.to_fill(own(Part::Node(copy))?, own(Part::Node(it))?)
+        };
+        as_own!(Node, self.part(address(it), true, copy))
+    }
+
+    fn new_node(&mut self, it: &'a Node<'a>) -> Option<&'a Node<'a>> {
+        let (inputs, other_inputs) = (self.tensors(it.inputs)?, self.tensors(it.other_inputs)?);
+        let (layer, args, effects) = (self.layer(it.layer)?, self.arguments(it.args)?, self.effects(it.effects)?);
+        Some(self.heap().alloc(Node {
+            inputs,
+            other_inputs,
+            layer,
+            args,
+            output: Cell::new(Value::LOST),
+            effects,
+            ..*it
+        }))
     }
 
     fn effects(&mut self, it: &'a Effects<'a>) -> Option<&'a Effects<'a>> {
@@ -156,52 +165,37 @@ impl<'a> Copier<'_, 'a, Keras> {
         if !it.has_user_code.get() {
             return Some(it);
         }
-        let copier = self;
         let is_plain = it.outer_layer.get().is_none() && it.captures.get().is_empty() && it.handed.get().is_none();
-        counterpart!(copier, Effects(it), true, {
-            _ = copier;
-            is_plain.then(|| it.clone())?
-        })
+        let copy = |this: &mut Self| own(Part::Effects(is_plain.then(|| this.heap().alloc(it.clone()))?));
+        as_own!(Effects, self.part(address(it), true, copy))
     }
 
     fn trace(&mut self, it: &'a Trace<'a>) -> Option<&'a Trace<'a>> {
-        let copier = self;
-        let is_made = it.id > copier.tallies[0].last_id;
-        counterpart!(
-            copier,
-            Trace(it),
-            is_made,
-            Trace { id: copier.id(it.id), effects: copier.effects(it.effects)?, ..*it }
-        )
+        let copy = |this: &mut Self| {
+            let (id, effects) = (this.id(it.id), this.effects(it.effects)?);
+            own(Part::Trace(this.heap().alloc(Trace { id, effects, ..*it })))
+        };
+        as_own!(Trace, self.part(address(it), it.id > self.tallies[0].last_id, copy))
     }
 
     fn made(&mut self, it: &'a Made<'a>) -> Option<&'a Made<'a>> {
-        let copier = self;
-        counterpart!(
-            copier,
-            Made(it),
-            copier.is_made_by_call(it.born),
-            Made {
-                call: BoundCall { args: copier.arguments(it.call.args)?, ..it.call },
-                instance: copier.owner(it.instance)?,
-                born: copier.heap().now(),
-            }
-        )
+        let copy = |this: &mut Self| {
+            let (call, heap) = (BoundCall { args: this.arguments(it.call.args)?, ..it.call }, this.heap());
+            own(Part::Made(heap.alloc(Made { call, instance: this.owner(it.instance)?, born: heap.now() })))
+        };
+        as_own!(Made, self.part(address(it), self.is_made_by_call(it.born), copy))
     }
 
     fn layer(&mut self, it: &'a Layer<'a>) -> Option<&'a Layer<'a>> {
-        let (born, heap, copier) = (it.is_built.born(), self.heap(), self);
-        if born.is_shared() {
+        if it.is_built.born().is_shared() {
             return Some(it);
         }
-        counterpart!(
-            copier,
-            Layer(it),
-            copier.is_made_by_call(born),
-            Layer {
-                id: copier.id(it.id),
-                instance: copier.owner(it.instance)?,
-                given: copier.arguments(it.given)?,
+        let copy = |this: &mut Self| {
+            let (heap, instance, given) = (this.heap(), this.owner(it.instance)?, this.arguments(it.given)?);
+            let copy = heap.alloc(Layer {
+                id: this.id(it.id),
+                instance,
+                given,
                 args: ArgsSlot(heap.blank()),
                 is_initialised: heap.blank(),
                 is_built: heap.blank(),
@@ -214,13 +208,14 @@ impl<'a> Copier<'_, 'a, Keras> {
                 is_patched: Cell::new(false),
                 has_run: Cell::new(false),
                 ..*it
-            }
-        )
+            });
+            this.to_fill(own(Part::Layer(copy))?, own(Part::Layer(it))?)
+        };
+        as_own!(Layer, self.part_with(&it.is_built, address(it), copy))
     }
 
     pub(super) fn fill(&mut self, copy: Part<'a>, original: Part<'a>) -> Option<()> {
         match (copy, original) {
-            (Part::Tensor(copy), Part::Tensor(original)) => self.fill_slot(&copy.shape.set, &original.shape.set),
             (Part::Node(copy), Part::Node(original)) => self.value(original.output.get()).map(|it| copy.output.set(it)),
             (Part::Layer(copy), Part::Layer(original)) => {
                 let slots = |it: &'a Layer<'a>| {
