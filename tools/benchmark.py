@@ -13,7 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,6 +67,14 @@ def script(length: int) -> str:
 def chain(length: int) -> str:
     helpers = "".join(f"def f{n}(x):\n    return f{n + 1}(layers.Dense(8)(x))\n" for n in range(length))
     return f"{HEAD}{helpers}def f{length}(x):\n    return x\nx = f0(x)\n{TAIL}"
+
+
+@contextmanager
+def repository() -> Iterator[str]:
+    """A new folder. kerlint looks for pins no higher than its `.git`, so what else is in /tmp does not count."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, ".git").mkdir()
+        yield scratch
 
 
 def copy_corpus(folder: Path) -> None:
@@ -143,13 +152,13 @@ def main() -> None:
     if not (shutil.which("ruff") and shutil.which("ty")):
         parser.error("ruff and ty must be on the PATH")
     kerlint = [str(options.kerlint.resolve()), "--keras-version", "3", "--output-format", "concise"]
-    with tempfile.TemporaryDirectory() as scratch:
+    with repository() as scratch:
         copy_corpus(Path(scratch, "copies/0"))
         for measure in (corpus, short_script, one_file, ten_copies):
             measure(Path(scratch), kerlint, options.rounds)
     # A fix reads the project around its file, and that would hide how the time grows with the length.
     print("In a folder without the corpus:")
-    with tempfile.TemporaryDirectory() as scratch:
+    with repository() as scratch:
         for measure in (short_script, ten_times_as_long, growth, without_keras):
             measure(Path(scratch), kerlint, options.rounds)
 

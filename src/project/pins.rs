@@ -39,8 +39,13 @@ pub fn matches(patterns: &str, name: &str) -> bool {
 }
 
 pub fn names_in(folder: &Path) -> Vec<String> {
+    sorted_names(folder, |_| true)
+}
+
+fn sorted_names(folder: &Path, is_wanted: impl FnMut(&String) -> bool) -> Vec<String> {
     let entries = folder.read_dir().into_iter().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    let names = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let mut names: Vec<_> = names.filter(is_wanted).collect();
     names.sort();
     names
 }
@@ -53,7 +58,7 @@ pub fn names_with(folder: &Path, pieces: &[&str]) -> Vec<String> {
         lower.make_ascii_lowercase();
         pieces.iter().any(|piece| lower.contains(piece))
     };
-    names_in(folder).into_iter().filter(has_piece).collect()
+    sorted_names(folder, has_piece)
 }
 
 pub fn read(folder: &Path) -> Pins {
