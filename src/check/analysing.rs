@@ -9,7 +9,7 @@ use super::guard::guarded;
 use super::modules::{Failure, Module, Modules};
 use super::versions::Choice;
 use super::{Checker, Inspect};
-use crate::interpret::{Loader, Reuse};
+use crate::interpret::Loader;
 use crate::keras::{Analysis, Keeping, analyse};
 use crate::project::folder_of;
 use crate::rules::WATCHERS;
@@ -23,12 +23,15 @@ impl Checker<'_> {
         // A migration guesses at unknown objects, and a notebook's magics may bring in anything.
         let is_wanted = self.inspect == Some(Inspect::Values)
             || settings.keras_version.as_ref().is_some_and(|version| version.is_migration)
-            || is_notebook(path);
+            || is_notebook(path)
+            || module.imports.scales_pixels
+            // They would be called unused.
+            || !module.comments.is_empty();
         if is_wanted || guarded(|| bearings.reaches_keras(path, modules)).unwrap_or(true) {
             return None;
         }
         // Choosing a version may read the whole project.
-        let is_shown = self.verbose || !module.syntax_errors.is_empty() || !module.comments.is_empty();
+        let is_shown = self.verbose || !module.syntax_errors.is_empty();
         let choice = if is_shown { self.choose_version(path, Some(&module)) } else { Choice::by_default() };
         let analysis = Analysis::of_nothing(choice.version.clone());
         Some((choice, Ok(analysis)))
@@ -38,12 +41,8 @@ impl Checker<'_> {
     pub(super) fn analyse(&self, path: &Path, modules: &Modules, loader: &dyn Loader, watched: &[PathBuf]) -> Analysed {
         let module = modules.get(path);
         let choice = self.choose_version(path, module.as_deref().ok());
-        let reuse = match self.inspect {
-            Some(Inspect::Values | Inspect::NoReuse) => Reuse::Never,
-            Some(Inspect::FullReuse) => Reuse::Always,
-            Some(Inspect::Steps) | None => Reuse::WhereItPays,
-        };
-        let keeping = Keeping { values: self.inspect == Some(Inspect::Values), watched, reuse };
+        let (values, results) = (self.inspect == Some(Inspect::Values), self.inspect != Some(Inspect::NoReuse));
+        let keeping = Keeping { values, results, watched };
         let run = |module: Arc<Module>| guarded(|| confirmed(&module, loader, &choice.version, keeping));
         let analysis = module.and_then(|module| run(module).map_err(Failure::Panicked));
         (choice, analysis)

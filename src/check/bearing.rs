@@ -1,4 +1,4 @@
-//! Which files can reach Keras. The others are only parsed, unless Keras code imports them.
+//! Which files can reach Keras. The others get no run of their own.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -11,7 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::modules::Modules;
 use crate::interpret::{Loader, ModulePath, is_builtin};
+use crate::keras::catalog::Names;
 use crate::keras::model::{is_conventional, is_on_keras};
+use crate::keras::values::is_pixel_factor;
+use crate::project::Memo;
 use crate::source::{SourceFile, Syntax};
 
 /// What a file may import, anywhere in it.
@@ -21,6 +24,10 @@ pub struct Imports {
     dotted: Vec<(usize, String)>,
     /// Whether it may use a name such as `tf` or `Dense` without binding it.
     pub may_be_snippet: bool,
+    /// Whether it imports by a name that is not written in the call.
+    is_computed: bool,
+    /// Scaling pixels twice is a fault that takes no Keras.
+    pub scales_pixels: bool,
 }
 
 impl StatementVisitor<'_> for Imports {
@@ -41,61 +48,75 @@ impl Imports {
         let mut imports = Self::default();
         imports.visit_body(&syntax.tree().body);
         if !imports.names_library() {
-            imports.read_names(file, syntax);
+            imports.read_tokens(file, syntax);
         }
         imports
     }
 
     /// Whether it imports a package with the name of the library, or of one that is built on it.
     pub fn names_library(&self) -> bool {
-        self.dotted.iter().any(|(level, dotted)| *level == 0 && dotted.split('.').next().is_some_and(is_library))
+        self.dotted.iter().any(|(level, dotted)| *level == 0 && dotted.split('.').next().is_some_and(leads_to_keras))
     }
 
-    fn read_names(&mut self, file: &SourceFile, syntax: &Syntax) {
+    fn read_tokens(&mut self, file: &SourceFile, syntax: &Syntax) {
+        use TokenKind::{Class, Comma, Def, Dot, Float, Int, Lpar, Name, Rpar, Slash, SlashEqual, String};
         let top = syntax.tree().body.iter().filter_map(|it| it.as_import_from_stmt()).flat_map(|from| &from.names);
         let bound: FxHashSet<_> = top.map(|alias| alias.asname.as_ref().unwrap_or(&alias.name).as_str()).collect();
-        let (tokens, mut imports_by_name) = (syntax.tokens(), false);
-        let text = |range: ruff_text_size::TextRange| file.text.get(std::ops::Range::from(range)).unwrap_or_default();
-        // A name of the library can do nothing unless it is called, or has a member read.
-        let is_used = |pair: &&[Token]| {
-            pair[0].kind() == TokenKind::Name && matches!(pair[1].kind(), TokenKind::Dot | TokenKind::Lpar)
-        };
-        for (index, pair) in tokens.windows(2).enumerate().filter(|(_, pair)| is_used(pair)) {
-            let (name, before) = (text(pair[0].range()), tokens.get(index.wrapping_sub(1)).map(Token::kind));
-            imports_by_name |= matches!(name, "import_module" | "__import__" | "importorskip" | "resolve_name");
-            let is_variable = !matches!(before, Some(TokenKind::Dot | TokenKind::Def | TokenKind::Class));
-            self.may_be_snippet |= is_variable && means_keras(name) && !bound.contains(name);
-        }
-        // Then any string may be the name of a module.
-        let strings = tokens.iter().filter(|token| imports_by_name && token.kind() == TokenKind::String);
-        for name in strings.map(|token| text(token.range()).trim_matches(['"', '\''])) {
-            let rest = name.trim_start_matches('.');
-            let is_dotted = !rest.is_empty() && rest.chars().all(|it| it.is_alphanumeric() || it == '_' || it == '.');
-            // Other words may start as the name of a package on Keras does.
-            if is_dotted && (!is_on_keras(rest) || rest.contains("keras")) {
-                self.dotted.push((name.len() - rest.len(), rest.to_owned()));
+        let tokens = syntax.tokens();
+        let text = |token: &Token| file.text.get(std::ops::Range::from(token.range())).unwrap_or_default();
+        let kind_at = |index: usize| tokens.get(index).map(Token::kind);
+        for (index, [token, next]) in tokens.array_windows().enumerate() {
+            match (token.kind(), next.kind()) {
+                (Slash | SlashEqual, Int | Float) => {
+                    self.scales_pixels |= text(next).parse().is_ok_and(|divisor: f64| is_pixel_factor(divisor.recip()));
+                }
+                (Name, Lpar) if IMPORTERS.has(text(token)) => match [2, 3].map(|ahead| kind_at(index + ahead)) {
+                    [Some(String), Some(Rpar | Comma)] => self.note_literal(text(&tokens[index + 2])),
+                    _ => self.is_computed = true,
+                },
+                // A name of the library can do nothing unless it is called, or has a member read.
+                (Name, Dot | Lpar) if !matches!(kind_at(index.wrapping_sub(1)), Some(Dot | Def | Class)) => {
+                    self.may_be_snippet |= means_keras(text(token)) && !bound.contains(text(token));
+                }
+                _ => {}
             }
         }
+        if self.is_computed {
+            let strings = tokens.iter().filter(|token| token.kind() == String).map(text);
+            strings.filter(|it| it.contains("keras") || it.contains("tensorflow")).for_each(|it| self.note_literal(it));
+        }
+    }
+
+    fn note_literal(&mut self, quoted: &str) {
+        let name = quoted.trim_matches(['"', '\'']);
+        let rest = name.trim_start_matches('.');
+        self.dotted.push((name.len() - rest.len(), rest.to_owned()));
     }
 }
+
+const IMPORTERS: Names = Names::of("__import__ import_module importorskip resolve_name");
 
 /// If it is never bound. Old modules of Keras also have a `zip`, a `range` and a `__name__`.
 fn means_keras(name: &str) -> bool {
     is_conventional(name) && !is_builtin(name) && !name.starts_with("__")
 }
 
-fn is_library(package: &str) -> bool {
+fn leads_to_keras(package: &str) -> bool {
     package == "tensorflow" || is_on_keras(package)
 }
 
 /// The answers so far, for the files of one group.
 #[derive(Default)]
-pub struct Bearings(Mutex<FxHashMap<PathBuf, bool>>);
+pub struct Bearings {
+    known: Mutex<FxHashMap<PathBuf, bool>>,
+    /// Whether any file of a project imports the library, by the project's folder.
+    projects: Memo<bool>,
+}
 
 impl Bearings {
     /// Whether a file uses the library, or imports one that does, however indirectly.
     pub fn reaches_keras(&self, start: &Path, modules: &Modules) -> bool {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut seen, mut chain) = (FxHashSet::default(), Vec::new());
         let mut waiting = vec![(0, start.to_owned())];
         while let Some((depth, path)) = waiting.pop() {
@@ -103,7 +124,7 @@ impl Bearings {
             if answer == Some(false) || !seen.insert(path.clone()) {
                 continue;
             }
-            let next = answer.is_none().then(|| imported_files(&path, modules)).flatten();
+            let next = answer.is_none().then(|| self.imported_files(&path, modules)).flatten();
             chain.truncate(depth);
             chain.push(path);
             let Some(next) = next else {
@@ -115,29 +136,37 @@ impl Bearings {
         known().extend(seen.into_iter().map(|path| (path, false)));
         false
     }
-}
 
-/// The files of the project that a file imports. `None` if it uses the library itself.
-fn imported_files(path: &Path, modules: &Modules) -> Option<Vec<PathBuf>> {
-    let Ok(module) = modules.get(path) else { return Some(Vec::new()) };
-    let imports = &module.imports;
-    if imports.names_library() || imports.may_be_snippet && module.code().unbound_names().any(|it| means_keras(&it)) {
-        return None;
+    fn is_anywhere_near(&self, path: &Path, modules: &Modules) -> bool {
+        let has_it = |file: &PathBuf| modules.get(file).is_ok_and(|module| module.imports.names_library());
+        self.projects.get(modules.project.root_of(path), || modules.project.files_around(path).iter().any(has_it))
     }
-    let mut files = Vec::new();
-    for (level, dotted) in &imports.dotted {
-        let mut parts = dotted.split('.');
-        let mut found = match level {
-            0 => parts.next().and_then(|first| modules.top_level(path, first)),
-            _ => (path.ancestors().nth(*level))
-                .map(|folder| ModulePath { file: Some(folder.join("__init__.py")), folder: Some(folder.to_owned()) }),
-        };
-        while let Some(ModulePath { file, folder }) = found {
-            files.extend(file);
-            found = folder.zip(parts.next()).and_then(|(folder, part)| modules.child(&folder, part));
+
+    /// The files of the project that a file imports. `None` if it may use the library itself.
+    fn imported_files(&self, path: &Path, modules: &Modules) -> Option<Vec<PathBuf>> {
+        let Ok(module) = modules.get(path) else { return Some(Vec::new()) };
+        let imports = &module.imports;
+        let is_snippet = || imports.may_be_snippet && module.code().unbound_names().any(|it| means_keras(&it));
+        if imports.names_library() || is_snippet() || imports.is_computed && self.is_anywhere_near(path, modules) {
+            return None;
         }
+        let mut files = Vec::new();
+        for (level, dotted) in &imports.dotted {
+            let mut parts = dotted.split('.');
+            let mut found = match level {
+                0 => parts.next().and_then(|first| modules.top_level(path, first)),
+                _ => (path.ancestors().nth(*level)).map(|folder| ModulePath {
+                    file: Some(folder.join("__init__.py")),
+                    folder: Some(folder.to_owned()),
+                }),
+            };
+            while let Some(ModulePath { file, folder }) = found {
+                files.extend(file);
+                found = folder.zip(parts.next()).and_then(|(folder, part)| modules.child(&folder, part));
+            }
+        }
+        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+        Some(files)
     }
-    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-    Some(files)
 }

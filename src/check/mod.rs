@@ -50,10 +50,8 @@ pub enum Inspect {
     Steps,
     /// What each assignment to a variable was inferred to give.
     Values,
-    /// The steps, where no call is reused.
+    /// The steps, where no call's result is reused.
     NoReuse,
-    /// The steps, where every call is reused that can be.
-    FullReuse,
 }
 
 pub struct Checker<'a> {

@@ -150,17 +150,12 @@ impl<'a> Mover<'a> {
                 .filter(|path| api::resolve(self.installed, path).is_none())
                 .and_then(|path| self.alias_home(&path, alias))
         };
-        let homes: Vec<_> = aliases.iter().map(home_of).collect();
-        let at_fault = || {
-            aliases
-                .iter()
-                .zip(&homes)
-                .filter(|(alias, _)| name.is_none_or(|name| alias.name == *name))
-                .map(|(_, home)| home.as_ref())
-        };
-        let is_mended = at_fault().all(|home| home.is_some_and(|home| home.is_exact));
-        let paths = at_fault().flatten().map(|home| home.path.clone()).collect();
-        Some(Move { paths, fix: is_mended.then(|| self.rewrite(statement, module, aliases, &homes)) })
+        let is_at_fault = |alias: &&Alias| name.is_none_or(|name| alias.name == *name);
+        let homes: Vec<_> = aliases.iter().filter(is_at_fault).map(home_of).collect();
+        let is_mended = homes.iter().all(|home| home.as_ref().is_some_and(|home| home.is_exact));
+        let paths = homes.into_iter().flatten().map(|home| home.path).collect();
+        let rewrite = || self.rewrite(statement, module, aliases, &aliases.iter().map(home_of).collect::<Vec<_>>());
+        Some(Move { paths, fix: is_mended.then(rewrite) })
     }
 
     /// The statement with each name that has an exact home imported from there.

@@ -10,14 +10,14 @@ use super::arguments::{Arg, Args};
 use super::branches::Exits;
 use super::code::{Call, Expr, ExprKind, FunctionDef, ParameterKind, Passing};
 use super::entries::Definition;
-use super::guards::{Spot, is_answer};
+use super::guards::is_answer;
 use super::heap::Slot;
 use super::iterators::{DEEP, Watched};
 use super::library::{Iteration, Library};
 use super::machine::{Flow, Frame, Machine, Place};
 use super::testing::fixture;
 use super::utilities::Utility;
-use super::value::{CollectionKind, Doubt, Function, Items, Value};
+use super::value::{CollectionKind, Doubt, Env, Function, Items, Value};
 use crate::source::Word;
 
 /// How often a function may be on the stack. Behind an unknown condition, recursion would never end by itself.
@@ -29,9 +29,9 @@ const IDLE_STEPS: i64 = 400;
 const RESULTS_A_FUNCTION: usize = 8;
 
 /// Earlier calls that depended on nothing but their plain arguments, and changed nothing.
-pub type Results<'a, L> = FxHashMap<*const Function<'a, L>, Vec<PlainCall<'a, L>>>;
+pub type Results<'a, L> = FxHashMap<*const Function<'a, L>, Vec<Reusable<'a, L>>>;
 
-pub struct PlainCall<'a, L: Library> {
+pub struct Reusable<'a, L: Library> {
     args: Args<'a, L>,
     doubt: Doubt,
     result: Value<'a, L>,
@@ -60,9 +60,6 @@ impl<'a, L: Library> Machine<'a, L> {
             is_configured: Cell::new(false),
             is_builder: Cell::new(false),
             is_wrapped: Cell::new(false),
-            born: self.heap.now(),
-            last_steps: Cell::new(0),
-            credit: Cell::new(super::reuse::FIRST_CREDIT),
         });
         if ptr::eq(self.env.module, self.main)
             && !self.env.scope.is_class
@@ -178,7 +175,6 @@ impl<'a, L: Library> Machine<'a, L> {
         if self.is_raising() {
             return Value::LOST;
         }
-        self.note_spellings_handed(callee, args);
         match callee {
             Value::Function(function) => self.call_function(function, args, at),
             Value::Native(object) => L::call(self, object, args, at),
@@ -243,14 +239,13 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     fn call_function(&mut self, function: &'a Function<'a, L>, args: Args<'a, L>, at: Place<'a>) -> Value<'a, L> {
-        self.summaries.trail.note_called(Spot::of(function.def));
-        let again = self.recent_frames().filter(|frame| ptr::eq(frame.function.def, function.def));
+        let recent = self.frames.iter().rev().take(RECURSION_WINDOW);
+        let again = recent.filter(|frame| ptr::eq(frame.function.def, function.def));
         let (count, forks_then) = again.fold((0, self.forks), |(count, _), frame| (count + 1, frame.forks));
         let limit = if self.forks > forks_then { UNKNOWN_RECURSION } else { KNOWN_RECURSION };
         if count >= limit || !self.can_follow(at) || self.leads_nowhere(args) {
             if function.env.parent.is_none() && ptr::eq(function.env.module, self.main) && !function.has_run.get() {
                 self.put_off.push(function);
-                self.note_finding();
             }
             // What the function would have set on an object is now out of date.
             if args.values().any(|value| matches!(value, Value::Instance(_))) {
@@ -265,21 +260,18 @@ impl<'a, L: Library> Machine<'a, L> {
             && let Some(known) = self.results.get(&ptr::from_ref(function))
             && let Some(same) = known.iter().find(|r| r.doubt <= self.doubt && same_arguments(r.args, args))
         {
-            args.values().for_each(|value| self.note_spelling_read(value));
             self.unsure_steps += u32::from(same.result.is_unknown());
             return same.result;
         }
-        let (mark, before) = (self.heap.mark(), (self.outer_reads, L::progress(self)));
-        let run = |this: &mut Self| {
-            let slots = this.bind(function, args)?;
-            Some(match function.def.is_generator && !this.is_manager_starting() {
-                true => this.start_generator(function, slots, args, at),
-                false => this.run_function(function, slots, None, at).1,
-            })
+        let mark = self.heap.mark();
+        let Some(slots) = self.bind(function, args) else { return self.call_unknown(Value::LOST, args) };
+        let before = (self.outer_reads, L::progress(self));
+
+        let result = match function.def.is_generator && !self.is_manager_starting() {
+            true => self.start_generator(function, slots, args, at),
+            false => self.run_function(function, slots, None, at).1,
         };
-        let Some(result) = self.run_or_reuse(function, args, mark, run) else {
-            return self.call_unknown(Value::LOST, args);
-        };
+
         let result = if function.is_wrapped.get() && result.is_setting() { Value::derived([result]) } else { result };
         if before.1 != L::progress(self)
             && !args.values().any(|value| matches!(value, Value::Native(_)) && L::is_worth_following(value))
@@ -292,15 +284,10 @@ impl<'a, L: Library> Machine<'a, L> {
         if is_reusable && is_pure && result.is_scalar() && !self.is_raising() {
             let known = self.results.entry(function).or_default();
             if known.len() < RESULTS_A_FUNCTION {
-                known.push(PlainCall { args, doubt: self.doubt, result });
+                known.push(Reusable { args, doubt: self.doubt, result });
             }
         }
         result
-    }
-
-    /// The latest first.
-    pub(super) fn recent_frames(&self) -> impl Iterator<Item = &Frame<'a, L>> {
-        self.frames.iter().rev().take(RECURSION_WINDOW)
     }
 
     /// Whether guesswork has gone on for a while without meeting the library, and this call brings it no nearer.
@@ -311,12 +298,10 @@ impl<'a, L: Library> Machine<'a, L> {
         }
         let mut is_relevant = false;
         let mut look = |leaf: Value<'a, L>| is_relevant |= L::is_worth_following(leaf);
-        let margin = IDLE_STEPS - (self.last_progress.1 - self.fuel.get());
-        args.values().for_each(|value| _ = value.leaves(&mut look));
-        if !is_relevant {
-            self.summaries.trail.note_margin(self.last_progress.1, margin);
+        self.last_progress.1 - self.fuel.get() > IDLE_STEPS && {
+            args.values().for_each(|value| _ = value.leaves(&mut look));
+            !is_relevant
         }
-        margin < 0 && !is_relevant
     }
 
     /// The body is run early, so what it raises has not happened yet.
@@ -352,7 +337,7 @@ impl<'a, L: Library> Machine<'a, L> {
             self.reached.insert(Definition::at(function.place()));
         }
         let scope = &module.code.scopes[def.scope as usize];
-        let env = function.env.inner(scope, slots, &self.heap);
+        let env = self.heap.alloc(Env { slots, scope, parent: Some(function.env), module, class: Cell::new(None) });
         let is_manager = def.is_generator && yielded.is_none();
         let returns = Exits::new(self.heap.mark());
         let (consulted, _, in_chosen_block) = self.guards.set_aside();

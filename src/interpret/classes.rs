@@ -10,7 +10,7 @@ use super::guards::Spot;
 use super::library::Library;
 use super::machine::{Machine, Place};
 use super::namespaces::Namespace;
-use super::value::{Class, Descriptor, Value};
+use super::value::{Class, Descriptor, Env, Value};
 use crate::source::Word;
 
 const MOST_ANCESTORS: usize = 64;
@@ -88,7 +88,7 @@ impl<'a, L: Library> Machine<'a, L> {
         let (outer, module) = (self.env, self.env.module);
         let scope = &module.code.scopes[def.scope as usize];
         let slots = self.heap.unbound_slots(scope.slots as usize);
-        let env = outer.inner(scope, slots, &self.heap);
+        let env = self.heap.alloc(Env { slots, scope, parent: Some(outer), module, class: Cell::new(None) });
         self.env = env;
         self.run_body(&def.body);
         self.env = outer;

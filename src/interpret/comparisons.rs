@@ -118,12 +118,6 @@ impl<'a, L: Library> Machine<'a, L> {
         right: Value<'a, L>,
         at: Place<'a>,
     ) -> Value<'a, L> {
-        if !left.is_none() && !right.is_none() {
-            [left, right]
-                .into_iter()
-                .filter(|side| side.entries().is_none())
-                .for_each(|it| self.note_spelling_read(it));
-        }
         let is_elementwise = !matches!(op, CompareOp::Is | CompareOp::IsNot | CompareOp::In | CompareOp::NotIn);
         if is_elementwise
             && (matches!(left, Value::Native(_)) || matches!(right, Value::Native(_)))

@@ -43,7 +43,6 @@ impl<'a, L: Library> Machine<'a, L> {
             Value::Native(object) => L::iterate(self, object, how, at),
             Value::Dict(_) => self.view(source, |_, [key, _]| key),
             Value::Str(text) if text.len() <= LONGEST_SEQUENCE => {
-                self.note_spelling_read(source);
                 self.spend(text.len());
                 let letters = text.char_indices().map(|(start, letter)| &text[start..start + letter.len_utf8()]);
                 Items::Known(self.heap.collect(letters.map(Value::Str)))
@@ -110,7 +109,6 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     pub(super) fn insert(&mut self, draft: &mut Draft<'a, L>, key: Value<'a, L>, value: Value<'a, L>) {
-        self.note_spelling_read(key);
         if draft.pairs.len() >= LONGEST_SEQUENCE {
             *draft = Draft { pairs: Vec::new(), is_open: true };
         }
@@ -307,7 +305,6 @@ impl<'a, L: Library> Machine<'a, L> {
     /// A dict's value for a key, or the default if it surely has none.
     pub(super) fn look_up(&mut self, dict: Value<'a, L>, key: Value<'a, L>, default: Value<'a, L>) -> Value<'a, L> {
         let (pairs, is_open) = dict.entries().unwrap_or((&[], true));
-        self.note_spelling_read(key);
         self.spend(pairs.len() / 16);
         if let Some([_, value]) = pairs.iter().find(|[known, _]| known.equals(key) == Some(true)) {
             if let Some(chosen) = value.definition() {

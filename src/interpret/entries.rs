@@ -14,7 +14,6 @@ use super::heap::Heap;
 use super::imports::{Loader, Module, ModulePath};
 use super::library::Library;
 use super::machine::{Machine, Place};
-use super::reuse::Reuse;
 use super::value::Value;
 use crate::source::{Location, Word};
 
@@ -78,8 +77,6 @@ pub struct Coverage {
     pub(super) reached: FxHashSet<Definition>,
     explored: FxHashSet<Definition>,
     pub spent: i64,
-    /// Of those steps, the ones that reuse has spared.
-    pub spared: i64,
 }
 
 impl Coverage {
@@ -94,7 +91,6 @@ impl Coverage {
 pub fn run_file<L: Library>(
     code: &Code,
     loader: &dyn Loader,
-    reuse: Reuse,
     start: impl for<'a> Fn(&Heap<'a, L>) -> L::State<'a>,
     mut finish: impl for<'a> FnMut(L::State<'a>),
 ) -> Coverage {
@@ -106,9 +102,8 @@ pub fn run_file<L: Library>(
         let (arena, kept) = (Bump::with_capacity(1 << 16), Kept::default());
         let heap = Heap::new(&arena);
         let (main, library) = (Module::new(code, &heap), start(&heap));
-        let mut machine = Machine::<L>::new(heap, library, main, loader, &kept, reuse);
+        let mut machine = Machine::<L>::new(heap, library, main, loader, &kept);
         let is_done = machine.run_entries(&mut coverage);
-        coverage.spared += machine.summaries.spared;
         coverage.guarded.absorb(machine.guards.guarded);
         finish(machine.library);
         if is_done {
@@ -126,7 +121,6 @@ impl<'a, L: Library> Machine<'a, L> {
         let marks = self.module_member(self.main, "pytestmark".into());
         self.apply_marks(Spot::of_block(&self.main.code.body), marks);
         self.forget_changed_globals();
-        self.heap.shared.is_being_made = false;
         let limit = ARENA_REFRESH + 4 * self.heap.arena.allocated_bytes();
         // Callers go before what they call, so that little runs twice: first what the file never names, from the end.
         let mut waiting = mem::take(&mut self.defined);
@@ -153,7 +147,6 @@ impl<'a, L: Library> Machine<'a, L> {
         (*self.fuel.get_mut(), self.last_progress) = (budget, (L::progress(self), budget));
         self.sides.begin_entry(L::progress(self), entry.is_some_and(|entry| entry.is_explored));
         (self.guards.is_top_level, self.guards.is_script) = (entry.is_none(), !coverage.is_in_package);
-        self.summaries.trail.entries += 1;
         L::begin_entry(self, entry);
         run(self);
         self.raising = None;

@@ -38,10 +38,6 @@ impl Sides {
         (self.start, self.is_exploring) = (progress, is_exploring);
         self.skipped_in_entry.clear();
     }
-
-    pub fn has_run(&self, branch: Spot) -> bool {
-        self.run.contains(&branch)
-    }
 }
 
 impl<'a, L: Library> Machine<'a, L> {
@@ -51,27 +47,14 @@ impl<'a, L: Library> Machine<'a, L> {
         }
         for (spot, side) in spots.into_iter().zip([true, false]) {
             let Some(spot) = spot else { continue };
-            if truth == Ok(!side) {
-                self.note_skipped(spot, None);
-            } else if self.has_begun_building() {
-                self.sides.run.insert(spot);
-            }
-        }
-    }
-
-    pub(super) fn has_begun_building(&self) -> bool {
-        L::progress(self) != self.sides.start
-    }
-
-    /// `within` is a function that has no frame, since its call is reused.
-    pub(super) fn note_skipped(&mut self, branch: Spot, within: Option<&'a Function<'a, L>>) {
-        if self.sides.has_run(branch) {
-            return;
-        }
-        self.summaries.trail.note_skipped(branch);
-        if self.sides.skipped_in_entry.insert(branch) {
-            for function in self.frames.iter().map(|frame| frame.function).chain(within).take(OUTERMOST_CALLS) {
-                self.sides.skipped.entry(Spot::of(function.def)).or_default().push(branch);
+            if truth != Ok(!side) {
+                if L::progress(self) != self.sides.start {
+                    self.sides.run.insert(spot);
+                }
+            } else if self.sides.skipped_in_entry.insert(spot) && !self.sides.run.contains(&spot) {
+                for frame in self.frames.iter().take(OUTERMOST_CALLS) {
+                    self.sides.skipped.entry(Spot::of(frame.function.def)).or_default().push(spot);
+                }
             }
         }
     }

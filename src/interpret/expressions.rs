@@ -3,20 +3,15 @@
 use ruff_text_size::TextRange;
 
 use super::builtins::is_builtin;
-use super::code::{Builds, Compare, Expr, ExprKind, Home, Name, Scope, UnaryOp};
+use super::code::{Builds, Compare, Expr, ExprKind, Home, Name, UnaryOp};
 use super::guards::{Reach, Spot, is_answer};
-use super::heap::{Heap, Slot};
+use super::heap::Slot;
 use super::library::{Iteration, Library};
 use super::machine::{Machine, Place};
 use super::value::{CollectionKind, Doubt, Env, Function, Items, Value};
 use crate::source::Word;
 
 impl<'a, L: Library> Env<'a, L> {
-    pub(super) fn inner(&'a self, scope: &'a Scope, slots: &'a [Slot<'a, L>], heap: &Heap<'a, L>) -> &'a Self {
-        let (module, born) = (self.module, heap.now());
-        heap.alloc(Self { slots, scope, parent: Some(self), module, class: Default::default(), born })
-    }
-
     fn slot(&'a self, home: Home) -> &'a Slot<'a, L> {
         match home {
             Home::Local(slot) => &self.slots[slot as usize],

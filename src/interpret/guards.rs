@@ -35,7 +35,7 @@ impl Reach {
 }
 
 /// An expression, a definition, or a statement with the rest of its block. It holds while the code stays loaded.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Spot(usize);
 
 impl Spot {
@@ -100,11 +100,6 @@ impl Guards {
 
     pub fn take_up(&mut self, kept: (u32, u32, bool)) {
         (self.consulted, self.exits, self.in_chosen_block) = kept;
-    }
-
-    /// It grows whenever a name or an argument is first found to hold an answer.
-    pub fn answer_count(&self) -> usize {
-        self.names.len() + self.arguments.len()
     }
 
     pub fn note_exit(&mut self) {

@@ -1,41 +1,22 @@
 //! Memory. Everything that can change is a [`Slot`], and writes go through a journal, so that a branch can be undone.
 
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, RefCell};
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 
 use super::library::Library;
 use super::machine::Place;
-use super::reuse::SharedState;
 use super::value::{Collection, CollectionKind, Items, Value};
 use crate::source::{Sketch, Word};
 
 /// A longer sequence is kept as a summary.
 pub const LONGEST_SEQUENCE: usize = 1024;
 
-/// When something was made, and whether by the top level of a module, so that any function may come by it.
-#[derive(Clone, Copy, Default)]
-pub struct Birth(u32);
-
-impl Birth {
-    fn new(epoch: u32, is_shared: bool) -> Self {
-        Self(epoch << 1 | u32::from(is_shared))
-    }
-
-    pub fn is_shared(self) -> bool {
-        self.0 & 1 != 0
-    }
-
-    pub(super) fn is_before(self, mark: Mark) -> bool {
-        self.0 >> 1 < mark.epoch
-    }
-}
-
 #[derive(Clone)]
 pub struct Slot<'a, L: Library> {
     value: Cell<Value<'a, L>>,
-    born: Birth,
+    born: u32,
     /// Its place in the last [`Numbering`] that held it, cut short.
     number: Cell<u16>,
     /// Whether it is a local variable that has taken in the answer to a version check.
@@ -46,11 +27,6 @@ pub struct Slot<'a, L: Library> {
 pub struct Numbering<'a, L: Library>(pub Vec<&'a Slot<'a, L>>);
 
 impl<'a, L: Library> Numbering<'a, L> {
-    pub fn of(slots: Vec<&'a Slot<'a, L>>) -> Self {
-        slots.iter().enumerate().for_each(|(number, slot)| slot.number.set(number as u16));
-        Self(slots)
-    }
-
     #[inline]
     pub fn find(&self, slot: &Slot<'a, L>) -> Option<usize> {
         let mut number = usize::from(slot.number.get());
@@ -69,7 +45,7 @@ impl<'a, L: Library> Numbering<'a, L> {
 }
 
 impl<'a, L: Library> Slot<'a, L> {
-    fn new(value: Value<'a, L>, born: Birth) -> Self {
+    fn new(value: Value<'a, L>, born: u32) -> Self {
         Self { value: Cell::new(value), born, number: Cell::new(0), holds_answer: Cell::new(false) }
     }
 
@@ -82,12 +58,8 @@ impl<'a, L: Library> Slot<'a, L> {
         self.value.set(value);
     }
 
-    pub fn born(&self) -> Birth {
-        self.born
-    }
-
     pub(super) fn is_older_than(&self, mark: Mark) -> bool {
-        self.born.is_before(mark)
+        self.born < mark.epoch
     }
 }
 
@@ -95,18 +67,10 @@ impl<'a, L: Library> Slot<'a, L> {
 pub struct Attributes<'a, L: Library> {
     slots: RefCell<BumpVec<'a, (Word, &'a Slot<'a, L>)>>,
     sketch: Cell<Sketch>,
-    born: Birth,
+    born: u32,
 }
 
 impl<'a, L: Library> Attributes<'a, L> {
-    pub(super) fn born(&self) -> Birth {
-        self.born
-    }
-
-    pub(super) fn named_slots(&self) -> Ref<'_, [(Word, &'a Slot<'a, L>)]> {
-        Ref::map(self.slots.borrow(), |slots| &slots[..])
-    }
-
     fn slot(&self, name: Word) -> Option<&'a Slot<'a, L>> {
         self.slots.borrow().iter().find(|(known, _)| *known == name).map(|(_, slot)| *slot)
     }
@@ -161,21 +125,11 @@ pub struct Heap<'a, L: Library> {
     /// Each write, with the value before it.
     journal: Vec<Write<'a, L>>,
     epoch: u32,
-    pub(super) shared: SharedState,
 }
 
 impl<'a, L: Library> Heap<'a, L> {
     pub(super) fn new(arena: &'a Bump) -> Self {
-        Self { arena, journal: Vec::new(), epoch: 0, shared: SharedState::new() }
-    }
-
-    pub fn now(&self) -> Birth {
-        Birth::new(self.epoch, self.shared.is_being_made)
-    }
-
-    #[inline]
-    pub fn blank(&self) -> Slot<'a, L> {
-        self.slot(Value::Unbound)
+        Self { arena, journal: Vec::new(), epoch: 0 }
     }
 
     /// The arena runs no destructors, so `T` must own no other memory.
@@ -193,23 +147,23 @@ impl<'a, L: Library> Heap<'a, L> {
     }
 
     pub fn slot(&self, value: Value<'a, L>) -> Slot<'a, L> {
-        Slot::new(value, self.now())
+        Slot::new(value, self.epoch)
     }
 
     /// A slot that every path has, however late it is made.
     pub fn timeless_slot(&self, value: Value<'a, L>) -> Slot<'a, L> {
-        Slot::new(value, Birth::new(0, true))
+        Slot::new(value, 0)
     }
 
     pub(super) fn unbound_slots(&self, count: usize) -> &'a [Slot<'a, L>] {
-        self.arena.alloc_slice_fill_with(count, |_| self.blank())
+        self.arena.alloc_slice_fill_with(count, |_| self.slot(Value::Unbound))
     }
 
     pub fn attributes(&self) -> Attributes<'a, L> {
         Attributes {
             slots: RefCell::new(BumpVec::new_in(self.arena)),
             sketch: Cell::new(Sketch::EMPTY),
-            born: self.now(),
+            born: self.epoch,
         }
     }
 
@@ -255,45 +209,17 @@ impl<'a, L: Library> Heap<'a, L> {
         Value::Dict(self.alloc(self.slot(self.entries(pairs, open))))
     }
 
-    #[inline]
     pub fn write(&mut self, slot: &'a Slot<'a, L>, value: Value<'a, L>) {
-        let before = slot.value.replace(value);
-        self.journal.push((slot, before));
-        if slot.born.is_shared() {
-            self.shared.note_change(slot, before, false);
-        }
+        self.journal.push((slot, slot.value.replace(value)));
     }
 
     pub fn set_attribute(&mut self, attributes: &Attributes<'a, L>, name: Word, value: Value<'a, L>) {
-        self.write(attributes.slot(name).unwrap_or_else(|| self.add_attribute(attributes, name)), value);
-    }
-
-    pub(super) fn add_attribute(&self, attributes: &Attributes<'a, L>, name: Word) -> &'a Slot<'a, L> {
-        let slot = self.alloc(Slot::new(Value::Unbound, attributes.born));
-        attributes.adopt(name, slot);
-        slot
-    }
-
-    /// Gives new attributes a blank slot for each name of some others.
-    pub(super) fn add_attributes_of(&self, new: &Attributes<'a, L>, others: &Attributes<'a, L>) -> &'a [Slot<'a, L>] {
-        let named = others.named_slots();
-        let slots = self.unbound_slots(named.len());
-        new.slots.borrow_mut().extend(named.iter().map(|(name, _)| *name).zip(slots));
-        new.sketch.set(others.sketch.get());
-        slots
-    }
-
-    /// Says that what is made from now on is shared, for the top level of a module. Returns whether it was already.
-    pub(super) fn begin_sharing(&mut self) -> bool {
-        std::mem::replace(&mut self.shared.is_being_made, true)
-    }
-
-    /// The writes since the mark count as changes to what was shared before.
-    pub(super) fn end_sharing(&mut self, mark: Mark) {
-        let writes = self.path_since(mark).writes;
-        self.undo(mark);
-        self.shared.is_being_made = false;
-        writes.into_iter().for_each(|(slot, value)| self.write(slot, value));
+        let slot = attributes.slot(name).unwrap_or_else(|| {
+            let slot = self.alloc(Slot::new(Value::Unbound, attributes.born));
+            attributes.adopt(name, slot);
+            slot
+        });
+        self.write(slot, value);
     }
 
     pub(super) fn mark(&mut self) -> Mark {
@@ -328,10 +254,7 @@ impl<'a, L: Library> Heap<'a, L> {
 
     pub(super) fn undo(&mut self, mark: Mark) {
         for (slot, before) in self.journal.drain(mark.length..).rev() {
-            let undone = slot.value.replace(before);
-            if slot.born.is_shared() {
-                self.shared.note_change(slot, undone, true);
-            }
+            slot.value.set(before);
         }
     }
 }

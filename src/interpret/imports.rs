@@ -84,8 +84,7 @@ impl<'a, L: Library> Module<'a, L> {
     }
 
     pub(super) fn env(&'a self, heap: &Heap<'a, L>) -> &'a Env<'a, L> {
-        let (scope, born) = (&self.code.scopes[0], heap.now());
-        heap.alloc(Env { slots: &[], scope, parent: None, module: self, class: Cell::new(None), born })
+        heap.alloc(Env { slots: &[], scope: &self.code.scopes[0], parent: None, module: self, class: Cell::new(None) })
     }
 
     pub(super) fn name(&self) -> &'a str {
@@ -302,12 +301,10 @@ impl<'a, L: Library> Machine<'a, L> {
             return known;
         }
         let file = package.path.file.as_ref().filter(|_| self.import_depth < DEEPEST_IMPORT)?;
-        package.module.set(Some(None));
-        let code = self.kept.codes.alloc(self.loader.load(file)?);
-        let (mark, was_sharing) = (self.heap.mark(), self.heap.begin_sharing());
-        let module = Module::new(code, &self.heap);
-        package.module.set(Some(Some(module)));
-        self.note_one_off();
+        let mark = self.heap.mark();
+        let module = self.loader.load(file).map(|code| Module::new(self.kept.codes.alloc(code), &self.heap));
+        package.module.set(Some(module));
+        let module = module?;
         // The module's own run starts from the library as it comes, which is not how this script has left it.
         if self.guards.is_script && (L::is_altered(self) || self.main.code.forms.supplies_modules()) {
             self.guards.guarded.prepared.insert(module.code.identity);
@@ -323,9 +320,6 @@ impl<'a, L: Library> Machine<'a, L> {
         self.guards.take_up(guards);
         self.suspended = suspended;
         self.heap.keep_young(mark);
-        if !was_sharing {
-            self.heap.end_sharing(mark);
-        }
         (self.unsure_steps, self.returned, *self.fuel.get_mut(), self.speculating) = counters;
         (self.env, self.doubt, self.forks, self.early_exits, self.raising, self.applying) = outer;
         (self.frames, self.loops, self.catchers) = stacks;

@@ -35,7 +35,6 @@ fn sliced<L: Library, T: Copy>(items: &[T], ends: &[Value<'_, L>; 3]) -> Option<
 
 impl<'a, L: Library> Machine<'a, L> {
     pub fn item(&mut self, owner: Value<'a, L>, index: Value<'a, L>, at: Place<'a>) -> Value<'a, L> {
-        self.note_spelling_read(index);
         let found = match owner {
             Value::Native(object) => L::item(self, object, index, at).or_else(|| self.sequence_item(owner, index, at)),
             Value::Dict(_) => Some(self.look_up(owner, index, Value::Unbound)),
@@ -87,7 +86,6 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     fn string_item(&mut self, text: &'a str, index: Value<'a, L>) -> Option<Value<'a, L>> {
-        self.note_spelling_read(Value::Str(text));
         let letters: Vec<char> = text.chars().collect();
         let part: String = match index {
             Value::Slice(ends) => sliced(&letters, ends)?.into_iter().collect(),
@@ -97,7 +95,6 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     pub(super) fn set_item(&mut self, owner: Value<'a, L>, index: Value<'a, L>, value: Value<'a, L>, at: Place<'a>) {
-        self.note_spelling_read(index);
         match owner {
             Value::Dict(slot) => {
                 let mut draft = self.draft(owner);
@@ -137,7 +134,6 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     pub(super) fn remove_item(&mut self, owner: Value<'a, L>, index: Value<'a, L>) {
-        self.note_spelling_read(index);
         if let Value::Native(object) = owner {
             return L::escape(self, object);
         }

@@ -17,7 +17,7 @@ pub enum Iteration {
     Other,
 }
 
-pub trait Library: super::reuse::Reusable {
+pub trait Library: Copy + 'static {
     type Object<'a>: Copy;
     /// What the library keeps while a file runs.
     type State<'a>;

@@ -16,7 +16,6 @@ use super::heap::{Attributes, Heap, Slot};
 use super::imports::{Loader, Module, ModulePath, Package};
 use super::library::Library;
 use super::managers::Suspended;
-use super::reuse::{Reuse, Summaries};
 use super::value::{Doubt, Env, Function, Value};
 use crate::source::{Location, Word};
 
@@ -109,7 +108,6 @@ pub struct Machine<'a, L: Library> {
     pub(super) last_progress: (u64, i64),
     pub(super) exhausted: Cell<Option<Place<'a>>>,
     pub(super) results: Results<'a, L>,
-    pub(super) summaries: Summaries<'a, L>,
 
     pub(super) loader: &'a dyn Loader,
     pub(super) kept: &'a Kept,
@@ -144,7 +142,6 @@ impl<'a, L: Library> Machine<'a, L> {
         main: &'a Module<'a, L>,
         loader: &'a dyn Loader,
         kept: &'a Kept,
-        reuse: Reuse,
     ) -> Self {
         Self {
             env: main.env(&heap),
@@ -174,7 +171,6 @@ impl<'a, L: Library> Machine<'a, L> {
             last_progress: (0, 0),
             exhausted: Cell::new(None),
             results: Results::default(),
-            summaries: Summaries::new(reuse),
             import_depth: 0,
             reached: FxHashSet::default(),
             defined: Vec::new(),

@@ -36,8 +36,9 @@ impl<'a, L: Library> Machine<'a, L> {
             return Value::Text("");
         }
         self.spend(length / 16);
-        let whole = self.joined_text(known.iter().map(piece));
-        if unknown.is_some() { Value::Text(whole) } else { Value::Str(whole) }
+        let mut whole = BumpString::with_capacity_in(length, self.heap.arena);
+        known.iter().for_each(|part| whole.push_str(piece(part)));
+        if unknown.is_some() { Value::Text(whole.into_bump_str()) } else { Value::Str(whole.into_bump_str()) }
     }
 
     /// `format(value, spec)`, for the plain specs that names use.
@@ -71,7 +72,6 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     pub(super) fn percent_format(&mut self, template: Value<'a, L>, values: Value<'a, L>) -> Option<Value<'a, L>> {
-        self.note_spelling_read(template);
         let mut rest = template.str()?;
         let single = [values];
         let mut values = if let Value::Tuple(items) = values { items.iter() } else { single.iter() };

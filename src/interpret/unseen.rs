@@ -8,7 +8,7 @@ use super::value::{Doubt, Function, Instance, Items, Value};
 use crate::source::Word;
 
 /// The steps that a function gets to show what it writes, when unknown code may call it.
-pub(super) const TRIAL_STEPS: i64 = 1500;
+const TRIAL_STEPS: i64 = 1500;
 /// How far into nested objects unknown code is taken to reach.
 const DEEPEST_ESCAPE: u32 = 3;
 const MOST_ESCAPED: usize = 8;
@@ -280,7 +280,7 @@ impl<'a, L: Library> Machine<'a, L> {
     /// A name was assigned on an object that kerlint lost track of, which may be any of those that it knows.
     pub(super) fn note_stray_write(&mut self, owner: Value<'a, L>, name: Word, value: Value<'a, L>) {
         if matches!(owner, Value::Unknown(Doubt::Lost | Doubt::Environment)) {
-            self.heap.set_attribute(self.stray_writes, name, if value.is_scalar() { value } else { Value::LOST });
+            self.heap.set_attribute(self.stray_writes, name, value);
         }
     }
 

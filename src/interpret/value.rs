@@ -6,7 +6,7 @@ use std::ptr;
 use super::arguments::Args;
 use super::code::{ClassDef, FunctionDef, Scope};
 use super::guards::Spot;
-use super::heap::{Attributes, Birth, Slot, Write};
+use super::heap::{Attributes, Slot, Write};
 use super::imports::{LazyImport, Module, Package};
 use super::installation::doubt_of;
 use super::library::Library;
@@ -119,10 +119,8 @@ pub struct Env<'a, L: Library> {
     pub module: &'a Module<'a, L>,
     /// The class that this body made.
     pub class: Cell<Option<&'a Class<'a, L>>>,
-    pub(super) born: Birth,
 }
 
-#[derive(Clone)]
 pub struct Function<'a, L: Library> {
     pub def: &'a FunctionDef,
     pub env: &'a Env<'a, L>,
@@ -144,10 +142,6 @@ pub struct Function<'a, L: Library> {
     pub(super) is_wrapped: Cell<bool>,
     /// Whether a configuration or such a decorator may supply any of its arguments.
     pub(super) is_configured: Cell<bool>,
-    pub(super) born: Birth,
-    /// What its latest run cost, and how many steps' time may still go into summaries of it.
-    pub(super) last_steps: Cell<i64>,
-    pub(super) credit: Cell<i64>,
 }
 
 pub struct Class<'a, L: Library> {

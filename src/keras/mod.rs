@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::interpret::{self, Code, Entry, Loader, Reuse};
+use crate::interpret::{self, Code, Entry, Loader};
 use crate::keras::facts::{Fact, Watchers};
 use crate::source::Location;
 use crate::version::KerasVersion;
@@ -24,14 +24,15 @@ use values::Keras;
 
 pub use settle::{glimpses_in, settle};
 
-/// What is kept of the values and the calls, beside the facts.
+/// What is kept of the values, beside the facts.
 #[derive(Clone, Copy)]
 pub struct Keeping<'a> {
     /// What each assignment in the file itself gave.
     pub values: bool,
+    /// What calls on plain values gave, for the next such call.
+    pub results: bool,
     /// The files of which an editor shows glimpses.
     pub watched: &'a [PathBuf],
-    pub reuse: Reuse,
 }
 
 /// The outcome of running one file's entry points.
@@ -140,10 +141,10 @@ pub fn analyse(
     let coverage = interpret::run_file::<Keras>(
         code,
         loader,
-        keeping.reuse,
         |heap| {
             let mut state = State::new(heap, keras.clone(), watchers);
             state.record.values = keeping.values.then(Vec::new);
+            state.reuses_results = keeping.results;
             state.record.glimpses.watched = keeping.watched.to_vec();
             state
         },
@@ -160,7 +161,7 @@ pub fn analyse(
     Analysis {
         version: version.unwrap_or_else(|| keras.clone()),
         exhausted: coverage.exhausted,
-        steps: coverage.spent - coverage.spared,
+        steps: coverage.spent,
         values,
         glimpses,
         findings,

@@ -76,7 +76,6 @@ fn find(code: &Code, loader: &dyn Loader, keras: &Arc<KerasVersion>) -> Vec<Foun
     interpret::run_file::<Keras>(
         code,
         loader,
-        interpret::Reuse::Never,
         |heap| {
             let mut state = State::new(heap, keras.clone(), &WATCHERS);
             state.shapes.counts = Some(Counts::default());

@@ -53,11 +53,8 @@ fn story<'a>(mut tensor: &'a Tensor<'a>) -> Option<(&'a Layer<'a>, Option<&'a La
 }
 
 fn check<'a>(m: &Machine<'a>, LayerCalled { layer, args, inputs, at, .. }: LayerCalled<'a>) {
-    let desk = &m.library.desk;
-    let is_plain = desk.has_memory::<HasMask>()
-        && desk.memory::<HasMask>().0
-        && layer.instance.is_none()
-        && layer.stored("supports_masking").is_none();
+    let is_plain =
+        m.library.desk.memory::<HasMask>().0 && layer.instance.is_none() && layer.stored("supports_masking").is_none();
     let Some((maker, dropper)) =
         inputs.first().filter(|_| is_plain && args.option("mask").is_none()).and_then(|input| story(input))
     else {

@@ -18,7 +18,7 @@ const CHECKS: &[On] =
 
 /// Whether any layer has a name that will fail once its model runs.
 #[derive(Default)]
-struct HasIllegalName;
+struct HasIllegalName(bool);
 
 fn report<'a>(m: &Machine<'a>, name: &str, character: char, at: Place<'a>, basis: Basis, run: Option<Place<'a>>) {
     let (name, run_at) = (name.to_owned(), run.map(Place::location));
@@ -38,9 +38,7 @@ fn made<'a>(m: &Machine<'a>, LayerMade { layer, .. }: LayerMade<'a>) {
     if layer.flavor.refuses_slash_in_names() && name.contains('/') {
         report(m, name, '/', layer.place_of("name"), Basis::Values, None);
     }
-    if illegal_in_scope(name).is_some() && !m.library.desk.has_memory::<HasIllegalName>() {
-        m.library.desk.memory::<HasIllegalName>();
-    }
+    m.library.desk.memory::<HasIllegalName>().0 |= illegal_in_scope(name).is_some();
 }
 
 fn weight<'a>(m: &Machine<'a>, Called { call }: Called<'a>) {
@@ -88,7 +86,7 @@ fn called<'a>(m: &Machine<'a>, LayerCalled { layer, args, at, .. }: LayerCalled<
 
 /// The scopes of a model itself, and on Keras 3 of its layers, are first opened when a run is traced.
 fn run<'a>(m: &Machine<'a>, RunStarted { model, call, .. }: RunStarted<'a>) {
-    let may_fail = m.library.desk.has_memory::<HasIllegalName>() && !model.flavor.is_graph_mode() && m.is_traced(model);
+    let may_fail = m.library.desk.memory::<HasIllegalName>().0 && !model.flavor.is_graph_mode() && m.is_traced(model);
     if !may_fail || !model.flavor.computes_with_tensorflow() {
         return;
     }

@@ -12,11 +12,9 @@ struct Pinned(FxHashSet<u32>);
 
 fn note_mode<'a>(m: &Machine<'a>, LayerCalled { layer, args, .. }: LayerCalled<'a>) {
     // Under a run, the flag that is handed on is known too.
-    if m.library.context.training.is_none()
-        && matches!(args.keyword("training").or(args.at(1)), Some(Value::Bool(_)))
-        && args.list.len() > 1
-    {
-        m.library.desk.memory::<Pinned>().0.insert(layer.id);
+    if args.list.len() > 1 && m.library.context.training.is_none() {
+        let flag = args.keyword("training").or(args.at(1));
+        m.library.desk.memory::<Pinned>().0.extend(matches!(flag, Some(Value::Bool(_))).then_some(layer.id));
     }
 }
 

@@ -11,7 +11,6 @@ fn check<'a>(m: &Machine<'a>, TensorIndexed { tensor, index, at }: TensorIndexed
     if index.int().is_none() || tensor.kind != Kind::Symbolic || at.role() == Some(Role::Indexed) {
         return;
     }
-    m.note_one_off();
     let graphs = m.library.models.iter().rev().take(64).filter_map(|model| model.graph());
     let is_its_output = |graph: &&Graph<'a>| {
         let only = if let Some([only]) = graph.outputs.sequence() { *only } else { graph.outputs };

@@ -47,7 +47,7 @@ struct Server {
 
 /// Returns whether the client asked it to shut down before it left.
 pub fn run(flags: Flags) -> Result<bool, String> {
-    let (connection, writer) = transport::connect();
+    let (connection, transport) = transport::Transport::start();
     let broken = |error: &dyn std::fmt::Display| format!("the client does not keep to the protocol: {error}");
     let (id, params) = connection.initialize_start().map_err(|error| broken(&error))?;
     let params: InitializeParams = serde_json::from_value(params).map_err(|error| broken(&error))?;
@@ -83,7 +83,7 @@ pub fn run(flags: Flags) -> Result<bool, String> {
     server.serve(&inbox);
     let is_shut_down = server.is_shut_down;
     drop(server);
-    writer.join().unwrap_or(Ok(())).map_err(|error| broken(&error))?;
+    transport.finish().map_err(|error| broken(&error))?;
     Ok(is_shut_down)
 }
 

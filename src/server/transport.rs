@@ -1,35 +1,54 @@
 //! Messages on standard input and output. `lsp_server`'s own reader stops for good at one that it cannot read.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
 
 use lsp_server::{Connection, ErrorCode, Message};
 use serde_json::json;
 
-/// The thread ends when the connection is dropped, and all has been written.
-pub fn connect() -> (Connection, JoinHandle<io::Result<()>>) {
-    let (ours, Connection { sender, receiver }) = Connection::memory();
-    thread::spawn(move || {
-        let mut input = io::stdin().lock();
-        while let Some(mut body) = next_body(&mut input) {
-            replace_lone_surrogates(&mut body);
-            match serde_json::from_slice::<Message>(&body) {
-                Ok(message) => sender.send(message).ok()?,
-                Err(error) => refuse(&error).ok()?,
-            }
-        }
-        Some(())
-    });
-    (ours, thread::spawn(move || receiver.iter().try_for_each(|message| message.write(&mut io::stdout().lock()))))
+pub struct Transport {
+    /// It ends when the connection is dropped, and all has been written.
+    writer: JoinHandle<io::Result<()>>,
+    /// Why the input could not be read to its end.
+    faults: Receiver<io::Error>,
 }
 
-/// `None` at the end, and where the header does not say how long the body is.
-fn next_body(input: &mut impl BufRead) -> Option<Vec<u8>> {
-    let headers: Vec<_> = input.lines().map_while(|line| line.ok().filter(|line| !line.is_empty())).collect();
+impl Transport {
+    pub fn start() -> (Connection, Self) {
+        let ((ours, Connection { sender, receiver }), (complain, faults)) = (Connection::memory(), mpsc::channel());
+        thread::spawn(move || read_all(|message| drop(sender.send(message))).map_err(|fault| complain.send(fault)));
+        let writer = thread::spawn(move || receiver.iter().try_for_each(|it| it.write(&mut io::stdout().lock())));
+        (ours, Self { writer, faults })
+    }
+
+    pub fn finish(self) -> io::Result<()> {
+        self.writer.join().unwrap_or(Ok(()))?;
+        self.faults.try_recv().map_or(Ok(()), Err)
+    }
+}
+
+fn read_all(hand_on: impl Fn(Message)) -> io::Result<()> {
+    let mut input = io::stdin().lock();
+    while let Some(mut body) = next_body(&mut input)? {
+        replace_lone_surrogates(&mut body);
+        serde_json::from_slice(&body).map(&hand_on).or_else(|error| refuse(&error))?;
+    }
+    Ok(())
+}
+
+/// `None` at the end.
+fn next_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
+    let is_blank = |line: &io::Result<String>| line.as_ref().is_ok_and(String::is_empty);
+    let headers =
+        input.lines().skip_while(is_blank).take_while(|line| !is_blank(line)).collect::<io::Result<Vec<_>>>()?;
     let mut fields = headers.iter().filter_map(|header| header.split_once(':'));
-    let length = fields.find(|(name, _)| name.eq_ignore_ascii_case("Content-Length"))?.1.trim().parse().ok()?;
+    let given = fields.find(|(name, _)| name.eq_ignore_ascii_case("Content-Length"));
+    let Some(length) = given.and_then(|(_, length)| length.trim().parse().ok()) else {
+        return if headers.is_empty() { Ok(None) } else { Err(io::Error::other("no Content-Length")) };
+    };
     let mut body = Vec::new();
-    (input.take(length).read_to_end(&mut body).ok()? as u64 == length).then_some(body)
+    Ok((input.take(length).read_to_end(&mut body)? as u64 == length).then_some(body))
 }
 
 /// An editor's text may hold half of a pair, which no Rust string can. U+FFFD is as wide, so positions stay true.

@@ -50,7 +50,7 @@ impl Backend {
     }
 }
 
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy)]
 pub struct Flavor {
     library: u8,
     release: (u8, u8),

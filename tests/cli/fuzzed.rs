@@ -26,6 +26,15 @@ fn the_server_answers_a_broken_message_and_goes_on() {
 }
 
 #[test]
+fn a_message_of_unknown_length_ends_the_server_with_its_cause() {
+    let start =
+        framed(&[r#"{"id":1,"method":"initialize","params":{"capabilities":{}}}"#, r#"{"method":"initialized"}"#]);
+    let run = script("").pipe(&format!("\r\n{start}Content-Length: many\r\n\r\n"), &["--lsp"]);
+    assert_eq!(run.code, 2);
+    assert_has(&run.stderr, "no Content-Length");
+}
+
+#[test]
 fn half_a_surrogate_pair_counts_as_one_unit() {
     let open = r#"{"method":"textDocument/didOpen","params":{"textDocument":{"uri":"untitled:a","languageId":"python",
         "version":0,"text":"import keras\n'\ud83d \\ud83d \ud83d\ude00'; x = keras.Input((8,))\n"}}}"#;

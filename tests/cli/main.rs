@@ -15,7 +15,6 @@ mod limits;
 mod migrating;
 mod notebooks;
 mod readme;
-mod reuse;
 mod same_model;
 #[path = "../common/samples.rs"]
 mod samples;
@@ -23,6 +22,7 @@ mod saved_files;
 mod scripts;
 mod server;
 mod settings;
+mod shortcuts;
 mod summary;
 mod versions;
 mod walking;

@@ -15,16 +15,11 @@ macro_rules! events {
             pub struct $name<$($life),+> { $(pub $field: $type),+ }
 
             impl<$($life),+> Event<'a> for $name<$($life),+> {
-                const KIND: Happening = Happening::$name;
-
                 fn show(self, watchers: &Watchers, machine: &Machine<'a>) {
                     watchers.$name.iter().for_each(|check| check(machine, self));
                 }
             }
         )*
-
-        #[derive(Clone, Copy)]
-        pub enum Happening { $($name,)* }
 
         /// A check, with the event that it watches for.
         pub enum On { $($name(for<$($life),+> fn(&Machine<'a>, $name<$($life),+>)),)* }
@@ -44,21 +39,7 @@ macro_rules! events {
 }
 
 pub trait Event<'a> {
-    const KIND: Happening;
-
     fn show(self, watchers: &Watchers, machine: &Machine<'a>);
-}
-
-impl Happening {
-    /// Whether a call in which it happens may be reused. Its checks must then read only what describes such a call:
-    /// the objects in the event and what they hold, and of a tensor's past only its root, its maker and its head.
-    pub const fn can_be_reused(self) -> bool {
-        use Happening::*;
-        matches!(self, Called | Applied | ExternalCalled | Imported | MemberRead | MemberSet | Derived | Miscounted)
-            || matches!(self, LayerMade | LayerCalled | LayerAdded | InputImplied | ModelRead | HolderCalled)
-            || matches!(self, WeightsMade | BuiltByHand | TensorIndexed | NoSizeUsed | Activated | OutputUsed)
-            || matches!(self, OutputPaired | TensorCalled | Combined)
-    }
 }
 
 /// Why a change of `trainable` does not do what it seems to.

@@ -1,7 +1,7 @@
 //! Shows events to the checks, and carries out what they claim.
 
 use std::any::{Any, TypeId};
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{RefCell, RefMut};
 
 use rustc_hash::FxHashMap;
 
@@ -16,7 +16,6 @@ use crate::keras::values::Machine;
 pub struct Desk<'a> {
     claims: RefCell<Vec<Claim<'a>>>,
     memories: RefCell<FxHashMap<TypeId, Box<dyn Any>>>,
-    has_been_consulted: Cell<bool>,
 }
 
 struct Claim<'a> {
@@ -28,31 +27,19 @@ struct Claim<'a> {
 }
 
 impl Desk<'_> {
-    /// What a check keeps from one event to the next, under a type of its own. A call that gets here is not reused.
+    /// What a check keeps from one event to the next, under a type of its own.
     pub fn memory<T: Any + Default>(&self) -> RefMut<'_, T> {
-        self.has_been_consulted.set(true);
         RefMut::map(self.memories.borrow_mut(), |all| {
             let kept = all.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
             kept.downcast_mut().expect("it is kept under its own type")
         })
     }
-
-    pub fn has_memory<T: Any>(&self) -> bool {
-        self.memories.borrow().contains_key(&TypeId::of::<T>())
-    }
-
-    pub fn memory_count(&self) -> usize {
-        self.memories.borrow().len()
-    }
 }
 
 impl<'a> Machine<'a> {
     /// Returns whether a check has claimed anything.
-    pub(super) fn tell<E: Event<'a>>(&mut self, event: E) -> bool {
+    pub(super) fn tell(&mut self, event: impl Event<'a>) -> bool {
         event.show(self.library.watchers, self);
-        if self.library.desk.has_been_consulted.take() || !E::KIND.can_be_reused() {
-            self.note_one_off();
-        }
         let has_claims = !self.library.desk.claims.get_mut().is_empty();
         if has_claims {
             self.carry_out_claims();

@@ -89,7 +89,6 @@ impl<'a> Machine<'a> {
         if let Some(result) =
             self.session_method(made, name, args, at).or_else(|| self.saving_method(made, name, args, at))
         {
-            self.note_one_off();
             return result;
         }
         if let Some(batches) =
@@ -147,27 +146,22 @@ impl<'a> Machine<'a> {
                 Value::LOST
             }),
             _ if id.starts_with("layers.") => self.merge_function(call),
-            _ if id.starts_with("applications.") => self.application(call).inspect(|_| self.note_one_off()),
+            _ if id.starts_with("applications.") => self.application(call),
             _ => (self.switch(id, call.args))
                 .or_else(|| self.inspect(call))
                 .or_else(|| self.tracing_function(call))
+                .or_else(|| self.py_func(call))
+                .or_else(|| self.session_function(call))
+                .or_else(|| self.doubting(self.library.patches.doubt(), |m| m.saving_function(call)))
                 .or_else(|| self.version_function(call.callee))
-                .or_else(|| self.stateful_function(call).inspect(|_| self.note_one_off())),
+                .or_else(|| self.dataset_function(call))
+                .or_else(|| self.array_function(call)),
         };
         match special {
             Some(result) => result,
             None if OPERATIONS.iter().any(|prefix| id.starts_with(prefix)) => self.operation(call),
             None => self.call_unknown(Value::LOST, call.args),
         }
-    }
-
-    /// The functions that keep records beside the heap.
-    fn stateful_function(&mut self, call: BoundCall<'a>) -> Option<Value<'a>> {
-        (self.py_func(call))
-            .or_else(|| self.session_function(call))
-            .or_else(|| self.doubting(self.library.patches.doubt(), |m| m.saving_function(call)))
-            .or_else(|| self.dataset_function(call))
-            .or_else(|| self.array_function(call))
     }
 
     /// The library has been handed callbacks or data, and has run the user's code in them.
@@ -212,6 +206,6 @@ impl<'a> Machine<'a> {
     }
 
     pub fn make(&self, call: BoundCall<'a>) -> Value<'a> {
-        Value::Native(Object::Made(self.heap.alloc(Made { call, instance: None, born: self.heap.now() })))
+        Value::Native(Object::Made(self.heap.alloc(Made { call, instance: None })))
     }
 }

@@ -44,7 +44,6 @@ impl<'a> Machine<'a> {
             (record.glimpses.taken.entry((record.entry, at.key())))
                 .and_modify(|known| known.sight = known.sight.shared_with(&sight))
                 .or_insert_with(|| Glimpse { at: at.location(), is_of_layer, sight });
-            self.note_one_off();
         }
     }
 }

@@ -97,7 +97,7 @@ impl Library for Keras {
     }
 
     fn is_plain_context(m: &Machine<'_>) -> bool {
-        m.library.context.trace.is_none()
+        m.library.context.trace.is_none() && m.library.reuses_results
     }
 
     fn is_altered(m: &Machine<'_>) -> bool {
@@ -460,8 +460,7 @@ impl Library for Keras {
         Some(if class.inherits("layers.Layer") {
             Object::Layer(m.new_layer(class, Some(instance), args, at))
         } else {
-            let call = BoundCall::new(class, args, at);
-            Object::Made(m.heap.alloc(Made { call, instance: Some(instance), born: m.heap.now() }))
+            Object::Made(m.heap.alloc(Made { call: BoundCall::new(class, args, at), instance: Some(instance) }))
         })
     }
 

@@ -13,7 +13,6 @@ mod names;
 mod numbers;
 mod patches;
 mod record;
-mod reuse;
 mod saving;
 mod shapes;
 mod slots;

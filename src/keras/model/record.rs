@@ -81,7 +81,6 @@ impl<'a> Machine<'a> {
         if self.muted > 0 || self.is_raising() || is_doubted && !is_moved {
             return;
         }
-        self.note_finding();
         let is_proven = basis != Basis::Likelihood && self.doubt < Doubt::Environment && !is_assumed && !is_doubted;
         let next = self.library.record.findings.len();
         let index = *self.library.record.index_of.entry((at.key(), kind.key())).or_insert(next);

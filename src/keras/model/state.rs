@@ -22,6 +22,7 @@ pub struct State<'a> {
     pub record: Record,
     pub watchers: &'static Watchers,
     pub desk: Desk<'a>,
+    pub reuses_results: bool,
     pub context: Context<'a>,
     last_id: u32,
     /// The last id before the current entry point began, or 0 at the top level.
@@ -121,6 +122,7 @@ impl<'a> State<'a> {
             record: Record::default(),
             watchers,
             desk: Desk::default(),
+            reuses_results: true,
             context: Context::default(),
             last_id: 0,
             entry_start: 0,
@@ -179,10 +181,6 @@ impl<'a> State<'a> {
     pub fn next_id(&mut self) -> u32 {
         self.last_id = self.last_id.saturating_add(1);
         self.last_id
-    }
-
-    pub fn skip_ids(&mut self, count: u32) {
-        self.last_id = self.last_id.saturating_add(count);
     }
 
     pub fn last_id(&self) -> u32 {

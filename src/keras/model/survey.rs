@@ -67,7 +67,6 @@ impl<'a> Machine<'a> {
         let (runs, _) = self.library.bare_sites.0.entry(at.key()).or_insert((0, operation));
         *runs = runs.saturating_add(1);
         if *runs <= RUNS_IN_DETAIL {
-            self.note_one_off();
             let reads = self.current_reads().into_iter().map(|(range, value)| (range, vec![seen(value)])).collect();
             let op = RawOp { operation, symbol, calls: vec![seen_call(args)], reads, other_uses: Vec::new() };
             merge(&mut self.library.record.survey.bare, &at.code.file.path, at.range, op, RawOp::absorb);

@@ -31,7 +31,6 @@ pub struct Array<'a> {
     pub is_changed: Cell<bool>,
     /// Whether its shape was changed in place.
     pub is_resized: Cell<bool>,
-    pub born: crate::interpret::Birth,
 }
 
 /// What is known of an array beyond its shape.
@@ -64,7 +63,6 @@ impl<'a> Array<'a> {
             is_written,
             is_changed,
             is_resized,
-            born: Default::default(),
         }
     }
 

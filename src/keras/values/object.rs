@@ -6,7 +6,7 @@ use super::{
     Args, Array, BoundCall, Dataset, Decorated, Foreign, Graph, Instance, Keras, Layer, NoSize, Report, Shape,
     StaticShape, Tensor, Value, is_list,
 };
-use crate::interpret::{Birth, Heap};
+use crate::interpret::Heap;
 use crate::keras::api::Symbol;
 use crate::source::Word;
 
@@ -42,7 +42,6 @@ pub struct Made<'a> {
     pub call: BoundCall<'a>,
     /// The user's object, if its class derives from the callee.
     pub instance: Option<&'a Instance<'a>>,
-    pub born: Birth,
 }
 
 impl<'a> Object<'a> {

@@ -72,7 +72,7 @@ pub enum Gradient<'a> {
 }
 
 /// How a tensor was made, where that matters beyond its source.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Making {
     Plain,
     /// `tensor != None`.

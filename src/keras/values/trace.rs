@@ -39,7 +39,7 @@ impl<'a> Trace<'a> {
 }
 
 /// What traced code did, beyond its result.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Effects<'a> {
     /// Whether there is any code of the user's to run again when the model runs.
     pub has_user_code: Cell<bool>,

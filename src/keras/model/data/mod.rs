@@ -26,7 +26,7 @@ const LIKE_FUNCTIONS: &str = "reshape transpose swapaxes squeeze flatten ravel r
 
 impl<'a> Machine<'a> {
     pub fn array(&self, array: Array<'a>) -> Value<'a> {
-        Value::Native(Object::Array(self.heap.alloc(Array { born: self.heap.now(), ..array })))
+        Value::Native(Object::Array(self.heap.alloc(array)))
     }
 
     /// Another of the same shape, as a cast or a scaling gives.

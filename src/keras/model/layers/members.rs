@@ -2,22 +2,13 @@
 
 use crate::interpret::{CollectionKind, Doubt, Place};
 use crate::keras::api::{Lookup, SymbolKind};
-use crate::keras::catalog::Names;
 use crate::keras::facts::{BuiltByHand, Called, LossAdded, ModelRead};
 use crate::keras::model::is_retired;
 use crate::keras::values::{
-    Args, BoundCall, Certainty, Gradient, Items, Kind, Layer, Machine, Object, Shape, Source, Tensor, TraceKind, Trait,
-    Value,
+    Args, BoundCall, Certainty, Gradient, Items, Kind, Layer, Machine, Object, Shape, Tensor, TraceKind, Trait, Value,
 };
 use crate::source::Word;
 use crate::version::Behaviours;
-
-/// The attributes that are read from earlier calls, graphs and runs.
-const OF_WIRING: Names =
-    Names::of("input input_names input_shape inputs layers optimizer output output_names output_shape outputs");
-/// The methods that read and change only the layers that they are handed.
-const SELF_CONTAINED: Names =
-    Names::of("add add_update add_variable add_weight build call compute_output_shape get_config");
 
 impl<'a> Machine<'a> {
     pub fn layer_has(&mut self, layer: &'a Layer<'a>, name: Word) -> Option<bool> {
@@ -43,11 +34,8 @@ impl<'a> Machine<'a> {
         if name == "trainable" {
             self.note_trainable(layer, value, at);
         }
-        if let Some(variable) =
-            value.tensor().filter(|it| it.kind == Kind::Variable && matches!(it.source, Source::Input))
-        {
+        if let Some(variable) = value.tensor().filter(|tensor| tensor.kind == Kind::Variable) {
             self.library.stored_variables.insert(variable.id);
-            self.note_one_off();
         }
         if layer.class.member(&name).found().is_some_and(|member| member.kind() == SymbolKind::Function)
             && !value.is_none()
@@ -85,9 +73,6 @@ impl<'a> Machine<'a> {
             return weights;
         }
         self.guess_of_stand_in(layer, name, at);
-        if layer.is_opaque() || OF_WIRING.has(&name) {
-            self.note_one_off();
-        }
         match name.as_str() {
             "input" | "output" if !self.has_single_call(layer, name == "output", at) => Value::LOST,
             "input" | "output" => self.end_of(layer, name == "output", at),
@@ -187,9 +172,6 @@ impl<'a> Machine<'a> {
             }
             "__call__" => return self.call_layer(layer, args, at),
             _ => self.check_method_call(layer.class, name, args, at),
-        }
-        if !SELF_CONTAINED.has(name) {
-            self.note_one_off();
         }
         let doubt = if layer.is_patched.get() { Doubt::Environment } else { self.library.patches.doubt() };
         self.doubting(doubt, |m| m.run_layer_method(layer, name, args, at))

@@ -58,7 +58,6 @@ impl<'a> Machine<'a> {
         let weight = self.fresh(Kind::Variable, layer.flavor, Shape::Unknown, at);
         if name.starts_with("trainable") {
             self.library.training.trained_by.insert(weight.id, layer);
-            self.note_one_off();
         }
         let weight = self.keep(Tensor { making: Making::Weight, gradient: Gradient::Flows, ..weight });
         Some(if is_one { weight } else { self.heap.collection(CollectionKind::List, Items::Many(weight), at) })
@@ -90,7 +89,6 @@ impl<'a> Machine<'a> {
             self.note_made_weights(layer.made_at);
         } else if trace.kind == TraceKind::Lambda && self.doubt < Doubt::Lost {
             trace.effects.outer_layer.set(Some((layer, at)));
-            self.note_one_off();
         }
     }
 

@@ -58,7 +58,6 @@ impl<'a> Machine<'a> {
     }
 
     fn wire(&mut self, model: &'a Layer<'a>, inputs: Value<'a>, outputs: Value<'a>, at: Place<'a>) {
-        self.note_one_off();
         self.operands([inputs, outputs]).tensors.iter().for_each(|tensor| tensor.is_used.set(true));
         // The lists may be changed later, and the model keeps what they hold now.
         let [inputs, outputs] = [inputs, outputs].map(|end| self.map_leaves(end, at, &mut |_, leaf| leaf));
@@ -244,7 +243,6 @@ impl<'a> Machine<'a> {
                 Computed::Value(output)
             };
         };
-        self.note_one_off();
         self.run_graph(model, graph, kind, effects, at);
         let outputs = self.model_outputs(model, graph, input, at);
         if matches!(kind, Kind::Symbolic | Kind::Unknown) {
@@ -273,7 +271,6 @@ impl<'a> Machine<'a> {
             && self.muted == 0
         {
             self.library.dropped.push((node, overwritten_at));
-            self.note_one_off();
         }
     }
 

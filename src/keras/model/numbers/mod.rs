@@ -24,7 +24,7 @@ const LONGEST_WALK: usize = 32;
 
 #[derive(Default)]
 pub struct NumberState<'a> {
-    pub last_origin: Cell<u32>,
+    last_origin: Cell<u32>,
     seedings: u32,
     /// The arrays and lists that were shuffled in place.
     shuffled: Vec<(Value<'a>, &'a Shuffle<'a>)>,

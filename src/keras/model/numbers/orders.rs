@@ -14,9 +14,6 @@ impl<'a> Machine<'a> {
 
     /// A function is called that may seed random numbers, or shuffle its argument in place.
     pub fn note_randomness(&mut self, module: &str, name: &str, args: Args<'a>, at: Place<'a>) {
-        if SEEDING.has(name) || name == "shuffle" {
-            self.note_one_off();
-        }
         if SEEDING.has(name) {
             self.library.numbers.seedings = self.library.numbers.seedings.wrapping_add(1);
         }

@@ -40,7 +40,6 @@ impl<'a> Machine<'a> {
     fn take_pixels(&mut self, value: Value<'a>, taker: PixelTaker<'a>) -> bool {
         if let Some(input) = self.same_numbers_as(value).tensor().filter(|it| matches!(it.source, Source::Input)) {
             self.library.numbers.takers.entry(input.id).or_insert(taker);
-            self.note_one_off();
         }
         let scaled = self.numbers_of(value).filter(Numbers::are_scaled_pixels);
         scaled.map(|pixels| self.tell(ScaledAgain { pixels: &pixels, taker })).is_some()

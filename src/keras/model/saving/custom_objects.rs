@@ -96,7 +96,6 @@ impl<'a> Machine<'a> {
         let known = &mut self.library.saving.loose_scopes;
         if is_scope(manager) && known.last().is_none_or(|last| last.call.at.key() != manager.call.at.key()) {
             known.push(manager);
-            self.note_one_off();
         }
     }
 

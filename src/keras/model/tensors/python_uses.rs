@@ -8,7 +8,7 @@ use crate::version::Behaviours;
 
 impl<'a> Machine<'a> {
     /// Whether AutoGraph rewrites the Python that is running, so that it takes tensors.
-    pub fn is_converted(&self) -> bool {
+    fn is_converted(&self) -> bool {
         // `tf.keras` wraps these two methods of a metric, and converts them whoever calls them.
         let in_metric =
             || self.frames.iter().any(|frame| matches!(frame.function.def.name.as_str(), "update_state" | "result"));

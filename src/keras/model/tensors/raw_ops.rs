@@ -123,7 +123,6 @@ impl<'a> Machine<'a> {
         let runs = &mut self.library.raw_sites.runs.entry(at.key()).or_default().0;
         *runs += u32::from(self.muted == 0);
         let reads = (*runs <= RUNS_IN_DETAIL).then(|| {
-            self.note_one_off();
             let reads = self.current_reads();
             self.heap.slice(&reads)
         });
@@ -171,7 +170,6 @@ impl<'a> Machine<'a> {
         if !is_wrapped && basis == Basis::Kinds && self.is_caught("") {
             return;
         }
-        self.note_finding();
         let entry = Some(self.library.record.entry);
         let is_proven = basis == Basis::Kinds && self.doubt < Doubt::Environment && !self.library.context.is_assumed;
         let recorded_for = &mut self.library.raw_sites.runs.entry(site.at.key()).or_default().1;

@@ -276,10 +276,7 @@ impl<'a> Machine<'a> {
             .map(|capture| (capture, capture.slot.get()))
             .filter(|(_, value)| spelling(*value).is_some());
         effects.captures.set(self.heap.collect(watched));
-        if !effects.captures.get().is_empty() {
-            self.library.has_captures = true;
-            self.note_one_off();
-        }
+        self.library.has_captures |= !effects.captures.get().is_empty();
     }
 }
 

@@ -81,7 +81,6 @@ impl<'a> Machine<'a> {
         let has_values = derived.kind < Kind::Traced;
         if let Some(trace) = self.library.context.trace.filter(|_| !has_values && self.doubt < Doubt::Lost) {
             trace.effects.py_func.set(Some(at));
-            self.note_one_off();
         }
         if takes_arrays && derived.kind == Kind::Traced {
             self.tell(PyFuncReturned { returned, promised, at });

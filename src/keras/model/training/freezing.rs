@@ -91,7 +91,6 @@ impl<'a> Machine<'a> {
     pub fn note_trainable(&mut self, layer: &'a Layer<'a>, flag: Value<'a>, at: Place<'a>) {
         let freezing = &self.library.training.freezing;
         if freezing.changes.len() < MOST_CHANGES {
-            self.note_one_off();
             let owner = freezing.owners.get(&layer.id).copied();
             let (target, is_partial) = (owner.unwrap_or(layer), owner.is_some());
             let change = Change { target, parts: self.weighted_ids(target), is_partial, flag: flag.flag(), at };

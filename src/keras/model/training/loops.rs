@@ -48,13 +48,9 @@ impl<'a> Machine<'a> {
             (loops.taped, loops.trained) = Default::default();
         }
         loops.taped.push((layer, args, at));
-        self.note_one_off();
     }
 
     pub fn note_member_read(&mut self, layer: &Layer<'a>, name: &str) {
-        if TRAINED.has(name) || RESETS.has(name) {
-            self.note_one_off();
-        }
         let loops = &mut self.library.training.loops;
         if loops.tape.is_some() && TRAINED.has(name) {
             loops.trained.insert(layer.id);

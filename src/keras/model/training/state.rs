@@ -111,10 +111,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn note_prepared(&mut self, made: &'a Made<'a>) {
-        if made.call.callee.id().starts_with("optimizers.") {
-            self.note_one_off();
-            let known = &mut self.library.training.prepared;
-            known.extend((!known.iter().any(|other| std::ptr::eq(*other, made))).then_some(made));
+        let known = &mut self.library.training.prepared;
+        if made.call.callee.id().starts_with("optimizers.") && !known.iter().any(|other| std::ptr::eq(*other, made)) {
+            known.push(made);
         }
     }
 
@@ -138,7 +137,6 @@ impl<'a> Machine<'a> {
 
     /// `apply_gradients` in a loop of the user's.
     pub fn note_applied(&mut self, optimizer: &'a Made<'a>, args: Args<'a>, at: Place<'a>) {
-        self.note_one_off();
         let (operands, owners) = (self.operands(args.values()), &self.library.training.trained_by);
         let mut weights = operands.tensors.iter().filter(|tensor| tensor.kind == Kind::Variable);
         match (weights.next().and_then(|weight| owners.get(&weight.id)), weights.next()) {
