@@ -1,6 +1,7 @@
 //! What a file's text must hold for it to do something that a fix allows for. A file without it is not parsed.
 //!
-//! Each test may say yes in vain. It must say yes wherever `Usage` or `Flows` would.
+//! Each test may say yes in vain. It must say yes wherever `Usage` or `Flows` would, but cannot for a word that is split
+//! across literals or written with escapes.
 
 use memchr::{memchr_iter, memchr2_iter, memmem};
 
