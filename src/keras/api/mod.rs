@@ -146,9 +146,10 @@ impl Symbol {
     /// An attribute of a module, or of a class and its instances. Those that a class sets on `self` are unlisted.
     pub fn member(self, name: &str) -> Lookup {
         const KEPT: usize = 1024;
+        type Recent = (Symbol, Word, Lookup);
         thread_local! {
             /// The latest answer for each hash. A search through all the base classes takes twenty times as long.
-            static RECENT: RefCell<Box<[Option<(Symbol, Word, Lookup)>]>> = RefCell::new(vec![None; KEPT].into());
+            static RECENT: RefCell<Box<[Option<Recent>]>> = RefCell::new(vec![None; KEPT].into());
         }
         let index = FxBuildHasher.hash_one((self.form, name)) as usize % KEPT;
         let known = RECENT.with_borrow(|recent| recent[index].filter(|it| it.0 == self && it.1 == name));
