@@ -9,12 +9,12 @@ use ruff_python_ast::token::{Token, TokenKind};
 use ruff_text_size::Ranged;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::modules::Modules;
+use super::modules::{Module, Modules};
 use crate::interpret::{Loader, ModulePath, is_builtin};
 use crate::keras::catalog::Names;
 use crate::keras::model::{is_conventional, is_on_keras};
 use crate::keras::values::is_pixel_factor;
-use crate::project::Memo;
+use crate::project::{Memo, is_package};
 use crate::source::{SourceFile, Syntax};
 
 /// What a file may import, anywhere in it.
@@ -108,15 +108,44 @@ fn leads_to_keras(package: &str) -> bool {
 /// The answers so far, for the files of one group.
 #[derive(Default)]
 pub struct Bearings {
-    known: Mutex<FxHashMap<PathBuf, bool>>,
-    /// Whether any file of a project imports the library, by the project's folder.
-    projects: Memo<bool>,
+    library: Search,
+    computed_import: Search,
+    /// Whether any file in a folder imports the library.
+    folders: Memo<bool>,
 }
 
 impl Bearings {
     /// Whether a file uses the library, or imports one that does, however indirectly.
-    pub fn reaches_keras(&self, start: &Path, modules: &Modules) -> bool {
-        let known = || self.known.lock().unwrap_or_else(PoisonError::into_inner);
+    pub fn reaches_keras(&self, path: &Path, modules: &Modules) -> bool {
+        let is_computed = |module: &Module| module.imports.is_computed;
+        self.library.finds(path, modules, uses_library)
+            || self.computed_import.finds(path, modules, is_computed) && self.is_within_reach(path, modules)
+    }
+
+    /// Whether a computed name that a file hands on may be that of Keras code. A package's files are taken to name
+    /// only their own package, as otherwise one plug-in loader would have all of them run.
+    fn is_within_reach(&self, path: &Path, modules: &Modules) -> bool {
+        let imports_itself = modules.get(path).is_ok_and(|module| module.imports.is_computed);
+        let package = path.ancestors().skip(1).take_while(|folder| is_package(folder)).last();
+        let folder = package.filter(|_| !imports_itself).unwrap_or_else(|| modules.project.root_of(path));
+        let has_it = |file: &PathBuf| modules.get(file).is_ok_and(|module| module.imports.names_library());
+        let files = || modules.project.files_around(path);
+        self.folders.get(folder, || files().iter().filter(|file| file.starts_with(folder)).any(has_it))
+    }
+}
+
+fn uses_library(module: &Module) -> bool {
+    let is_snippet = || module.imports.may_be_snippet && module.code().unbound_names().any(|it| means_keras(&it));
+    module.imports.names_library() || is_snippet()
+}
+
+/// Which files lead to one kind of module through their imports.
+#[derive(Default)]
+struct Search(Mutex<FxHashMap<PathBuf, bool>>);
+
+impl Search {
+    fn finds(&self, start: &Path, modules: &Modules, is_sought: fn(&Module) -> bool) -> bool {
+        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut seen, mut chain) = (FxHashSet::default(), Vec::new());
         let mut waiting = vec![(0, start.to_owned())];
         while let Some((depth, path)) = waiting.pop() {
@@ -124,7 +153,7 @@ impl Bearings {
             if answer == Some(false) || !seen.insert(path.clone()) {
                 continue;
             }
-            let next = answer.is_none().then(|| self.imported_files(&path, modules)).flatten();
+            let next = answer.is_none().then(|| imported_files(&path, modules, is_sought)).flatten();
             chain.truncate(depth);
             chain.push(path);
             let Some(next) = next else {
@@ -136,37 +165,28 @@ impl Bearings {
         known().extend(seen.into_iter().map(|path| (path, false)));
         false
     }
+}
 
-    fn is_anywhere_near(&self, path: &Path, modules: &Modules) -> bool {
-        let has_it = |file: &PathBuf| modules.get(file).is_ok_and(|module| module.imports.names_library());
-        self.projects.get(modules.project.root_of(path), || modules.project.files_around(path).iter().any(has_it))
+/// The files of the project that a file imports. `None` if it is sought itself.
+fn imported_files(path: &Path, modules: &Modules, is_sought: fn(&Module) -> bool) -> Option<Vec<PathBuf>> {
+    let Ok(module) = modules.get(path) else { return Some(Vec::new()) };
+    if is_sought(&module) {
+        return None;
     }
-
-    /// The files of the project that a file imports. `None` if it may use the library itself.
-    fn imported_files(&self, path: &Path, modules: &Modules) -> Option<Vec<PathBuf>> {
-        let Ok(module) = modules.get(path) else { return Some(Vec::new()) };
-        let imports = &module.imports;
-        let is_snippet = || imports.may_be_snippet && module.code().unbound_names().any(|it| means_keras(&it));
-        if imports.names_library() || is_snippet() || imports.is_computed && self.is_anywhere_near(path, modules) {
-            return None;
+    let mut files = Vec::new();
+    for (level, dotted) in &module.imports.dotted {
+        let mut parts = dotted.split('.');
+        let mut found = match level {
+            0 => parts.next().and_then(|first| modules.top_level(path, first)),
+            _ => (path.ancestors().nth(*level))
+                .map(|folder| ModulePath { file: Some(folder.join("__init__.py")), folder: Some(folder.to_owned()) }),
+        };
+        while let Some(ModulePath { file, folder }) = found {
+            files.extend(file);
+            found = folder.zip(parts.next()).and_then(|(folder, part)| modules.child(&folder, part));
         }
-        let mut files = Vec::new();
-        for (level, dotted) in &imports.dotted {
-            let mut parts = dotted.split('.');
-            let mut found = match level {
-                0 => parts.next().and_then(|first| modules.top_level(path, first)),
-                _ => (path.ancestors().nth(*level)).map(|folder| ModulePath {
-                    file: Some(folder.join("__init__.py")),
-                    folder: Some(folder.to_owned()),
-                }),
-            };
-            while let Some(ModulePath { file, folder }) = found {
-                files.extend(file);
-                found = folder.zip(parts.next()).and_then(|(folder, part)| modules.child(&folder, part));
-            }
-        }
-        files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-        files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
-        Some(files)
     }
+    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    files.dedup_by(|a, b| a.as_os_str() == b.as_os_str());
+    Some(files)
 }

@@ -37,7 +37,7 @@ const OFTEN_SHADOWED: &[&str] = &[
 const PROJECT_MARKERS: &[&str] =
     &["pyproject.toml", "kerlint.toml", "setup.py", "setup.cfg", "requirements.txt", ".git"];
 
-fn is_package(folder: &Path) -> bool {
+pub fn is_package(folder: &Path) -> bool {
     folder.join("__init__.py").is_file()
 }
 

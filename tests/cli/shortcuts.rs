@@ -124,6 +124,21 @@ fn an_import_by_a_computed_name_may_reach_any_keras_file_of_the_project() {
 }
 
 #[test]
+fn a_plug_in_loader_does_not_have_a_package_without_keras_run() {
+    let net = "import keras\ndef build(units=4):\n    x = keras.Input((8,))\n    \
+        return keras.layers.Add()([x, keras.layers.Dense(units)(x)])\n";
+    let sandbox = Sandbox::with([
+        ("net.py", net),
+        ("pkg/__init__.py", ""),
+        ("pkg/loader.py", "import importlib\ndef load(name):\n    return importlib.import_module(name)\n"),
+        ("pkg/maths.py", "from .loader import load\nload('math')\n"),
+        ("train.py", "from pkg.loader import load\nload('net').build(8)\n"),
+    ]);
+    assert!(sandbox.found(&[]).is_empty());
+    assert_has(&sandbox.run(&["--inspect", "steps"]).stderr, "maths.py: 0 steps");
+}
+
+#[test]
 fn pixels_that_are_scaled_twice_are_found_in_a_file_without_keras() {
     let text = "import numpy as np\nX = np.load('a.npy') / 255.\nX = X / 255.\n";
     assert_eq!(script(text).found(&[]), ["a.py:3:5: warning[scale-mismatch]"]);
