@@ -94,9 +94,12 @@ def corpus(folder: Path, kerlint: list[str], rounds: int) -> None:
 
 def without_keras(folder: Path, kerlint: list[str], rounds: int) -> None:
     source = shutil.copytree(unpacked(f"pypi:{WITHOUT_KERAS}"), folder / "apart")
-    ours, ruff = in_turn(source, 3 * rounds, kerlint, RUFF)
-    print(f"{WITHOUT_KERAS}: kerlint {ours}; ruff {ruff}")
-    row("time against ruff", ours.seconds / ruff.seconds, 1)
+    # With Keras in the repository, a file that imports by a computed name has to be run.
+    for place in ("in a repository with Keras scripts", "in a repository of its own"):
+        ours, ruff = in_turn(source, 3 * rounds, kerlint, RUFF)
+        print(f"{WITHOUT_KERAS}, {place}: kerlint {ours}; ruff {ruff}")
+        row("time against ruff", ours.seconds / ruff.seconds, 1)
+        (source / ".git").mkdir(exist_ok=True)
 
 
 def growth(_folder: Path, kerlint: list[str], _rounds: int) -> None:
