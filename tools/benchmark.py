@@ -102,7 +102,7 @@ def without_keras(folder: Path, kerlint: list[str], rounds: int) -> None:
         (source / ".git").mkdir(exist_ok=True)
 
 
-def growth(_folder: Path, kerlint: list[str], _rounds: int) -> None:
+def growth(kerlint: list[str]) -> None:
     print("Ten times the faults:", flush=True)
     done = subprocess.run([sys.executable, Path(__file__).with_name("growth.py"), "--kerlint", kerlint[0]])
     row("exit code of growth.py", done.returncode, 0)
@@ -162,8 +162,9 @@ def main() -> None:
     # A fix reads the project around its file, and that would hide how the time grows with the length.
     print("In a folder without the corpus:")
     with repository() as scratch:
-        for measure in (short_script, ten_times_as_long, growth, without_keras):
+        for measure in (short_script, ten_times_as_long, without_keras):
             measure(Path(scratch), kerlint, options.rounds)
+    growth(kerlint)
 
 
 if __name__ == "__main__":
