@@ -7,8 +7,10 @@ mod statements;
 
 use std::sync::Arc;
 
-use super::code::Code;
-use crate::source::SourceFile;
+use ruff_python_ast::{ModModule, Stmt};
+
+use super::code::{Block, Code, Global, Scope};
+use crate::source::{SourceFile, Word, WordMap};
 use scopes::Scopes;
 
 struct Lowering<'s> {
@@ -17,10 +19,19 @@ struct Lowering<'s> {
     class: &'s str,
 }
 
-pub fn lower(file: Arc<SourceFile>, tree: &ruff_python_ast::ModModule) -> Code {
+fn resolved(statements: &[Stmt]) -> (Block, (Vec<Scope>, WordMap<Global>)) {
     let mut lowering = Lowering { scopes: Scopes::new(), class: "" };
-    let body = lowering.block(&tree.body);
-    let (scopes, globals) = lowering.scopes.resolve();
+    (lowering.block(statements), lowering.scopes.resolve())
+}
+
+/// The globals that a statement of the top level reads, and does not bind itself.
+pub fn free_names(statement: &Stmt) -> impl Iterator<Item = Word> + use<> {
+    let (_, (_, globals)) = resolved(std::slice::from_ref(statement));
+    globals.into_iter().filter(|(_, global)| !global.is_bound).map(|(name, _)| name)
+}
+
+pub fn lower(file: Arc<SourceFile>, tree: &ModModule) -> Code {
+    let (body, (scopes, globals)) = resolved(&tree.body);
     Code {
         identity: file.path.to_string_lossy().as_ref().into(),
         file,

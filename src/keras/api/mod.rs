@@ -12,10 +12,9 @@ mod store;
 mod tests;
 
 use std::cell::RefCell;
-use std::hash::BuildHasher;
 use std::{fmt, iter};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 
 use crate::source::Word;
 use crate::version::{Backend, Behaviours, Edition, Flavor, Generation, Installed, of_keras};
@@ -145,17 +144,24 @@ impl Lookup {
 impl Symbol {
     /// An attribute of a module, or of a class and its instances. Those that a class sets on `self` are unlisted.
     pub fn member(self, name: &str) -> Lookup {
-        const KEPT: usize = 1024;
-        type Recent = (Symbol, Word, Lookup);
+        self.member_by_word(name.into())
+    }
+
+    /// The same for a name of the user's code, which need not be read to be compared.
+    pub fn member_by_word(self, name: Word) -> Lookup {
+        const KEPT: usize = 7 << 10;
         thread_local! {
-            /// The latest answer for each hash. A search through all the base classes takes twenty times as long.
-            static RECENT: RefCell<Box<[Option<Recent>]>> = RefCell::new(vec![None; KEPT].into());
+            /// A search through all the base classes takes twenty times as long.
+            static KNOWN: RefCell<FxHashMap<(Symbol, Word), Lookup>> = RefCell::default();
         }
-        let index = FxBuildHasher.hash_one((self.form, name)) as usize % KEPT;
-        let known = RECENT.with_borrow(|recent| recent[index].filter(|it| it.0 == self && it.1 == name));
-        known.map(|(.., lookup)| lookup).unwrap_or_else(|| {
-            let lookup = self.search(name);
-            RECENT.with_borrow_mut(|recent| recent[index] = Some((self, name.into(), lookup)));
+        KNOWN.with_borrow(|known| known.get(&(self, name)).copied()).unwrap_or_else(|| {
+            let lookup = self.search(&name);
+            KNOWN.with_borrow_mut(|known| {
+                if known.len() == KEPT {
+                    known.clear();
+                }
+                known.insert((self, name), lookup);
+            });
             lookup
         })
     }

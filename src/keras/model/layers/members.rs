@@ -12,7 +12,7 @@ use crate::version::Behaviours;
 
 impl<'a> Machine<'a> {
     pub fn layer_has(&mut self, layer: &'a Layer<'a>, name: Word) -> Option<bool> {
-        match layer.class.member(&name) {
+        match layer.class.member_by_word(name) {
             _ if layer.attributes.get(name).is_some() => Some(true),
             Lookup::Missing if self.library.patches.may_supply(layer.class, name) => None,
             Lookup::Found(member) if member.kind() == SymbolKind::Function => Some(true),
@@ -37,7 +37,7 @@ impl<'a> Machine<'a> {
         if let Some(variable) = value.tensor().filter(|tensor| tensor.kind == Kind::Variable) {
             self.library.stored_variables.insert(variable.id);
         }
-        if layer.class.member(&name).found().is_some_and(|member| member.kind() == SymbolKind::Function)
+        if layer.class.member_by_word(name).found().is_some_and(|member| member.kind() == SymbolKind::Function)
             && !value.is_none()
             && value.number().is_none()
             && value.layer().is_none()
@@ -85,13 +85,13 @@ impl<'a> Machine<'a> {
                 }
                 if all.tensors.is_empty() { Value::LOST } else { self.heap.collection(CollectionKind::List, items, at) }
             }
-            "input_shape" | "output_shape" if layer.class.member(&name).found().is_some() => {
+            "input_shape" | "output_shape" if layer.class.member_by_word(name).found().is_some() => {
                 let end = self.end_of(layer, name == "output_shape", at);
                 end.tensor()
                     .filter(|end| end.certainty == Certainty::Tensor)
                     .map_or(Value::LOST, |end| self.shape_as_tuple(end, at))
             }
-            "built" => layer.is_built.get(),
+            "built" => layer.is_built.shown(),
             "optimizer" if let Some(optimizer) = self.optimizer_of(layer) => optimizer,
             "compiled_loss" | "compiled_metrics" if layer.compiled().is_some() && !layer.flavor.is_graph_mode() => {
                 Object::Layer(layer).method(&self.heap, name)
@@ -100,7 +100,7 @@ impl<'a> Machine<'a> {
             "units" | "filters" if layer.instance.is_none() => layer.argument(&name).unwrap_or(Value::LOST),
             "layer" if layer.is(Trait::TimeDistributed) => layer.argument("layer").unwrap_or(Value::LOST),
             "name" | "layers" | "input_names" | "output_names" => self.structure_attribute(layer, &name, at),
-            _ => match layer.class.member(&name) {
+            _ => match layer.class.member_by_word(name) {
                 Lookup::Found(member) if member.kind() == SymbolKind::Function => {
                     Object::Layer(layer).method(&self.heap, name)
                 }
