@@ -1,5 +1,7 @@
 //! Conditions. A known one takes its side; an unknown one takes both, and their effects are joined.
 
+use smallvec::SmallVec;
+
 use super::code::{Expr, ExprKind, UnaryOp};
 use super::guards::{Reach, Spot};
 use super::heap::{Mark, Path, Slot, Write};
@@ -170,7 +172,7 @@ impl<'a, L: Library> Machine<'a, L> {
     /// Runs each of several alternatives from the same state, and joins the ones that get to their end.
     pub(super) fn fork(&mut self, count: usize, doubt: Doubt, mut side: impl FnMut(&mut Self, usize) -> Flow) -> Flow {
         let (outer_doubt, outer_forks, exits_before) = (self.doubt, self.forks, self.early_exits);
-        let (mut paths, mut raised, mut lasting_doubt) = (Vec::new(), None, outer_doubt);
+        let (mut paths, mut raised, mut lasting_doubt) = (SmallVec::<[_; 2]>::new(), None, outer_doubt);
         let mut is_guarded = false;
         for index in 0..count {
             let mark = self.heap.mark();
@@ -212,7 +214,7 @@ impl<'a, L: Library> Machine<'a, L> {
         doubt: Doubt,
         mut compute: impl FnMut(&mut Self, Value<'a, L>) -> Value<'a, L>,
     ) -> Value<'a, L> {
-        let mut results = Vec::new();
+        let mut results = SmallVec::<[_; 4]>::new();
         self.fork(options.len(), doubt, |this, index| {
             let result = compute(this, options[index]);
             this.flow_after(|| results.push(result))

@@ -72,9 +72,9 @@ impl<'a, L: Library> Machine<'a, L> {
     }
 
     /// A generator expression that is spent at once runs where it stands.
-    fn eval_argument(&mut self, argument: &'a Expr, is_spent: bool) -> Value<'a, L> {
+    fn eval_argument(&mut self, argument: &'a Expr, is_spent: impl Fn() -> bool) -> Value<'a, L> {
         let (value, is_check) = self.consulting(|this| match &argument.kind {
-            ExprKind::Comprehension(items) if is_spent => this.comprehend(items, this.place(argument.range)),
+            ExprKind::Comprehension(items) if is_spent() => this.comprehend(items, this.place(argument.range)),
             _ => this.eval(argument),
         });
         if is_check && is_answer(value) {
@@ -87,15 +87,15 @@ impl<'a, L: Library> Machine<'a, L> {
         let callee = self.eval(&call.callee);
         let mut list = BumpVec::with_capacity_in(call.arguments.len(), self.heap.arena);
         let (mut more_positional, mut more_keywords) = (false, false);
-        let spends = match callee {
+        let spends = || match callee {
             Value::Builtin(name) => {
                 matches!(name.as_str(), "dict" | "list" | "max" | "min" | "set" | "sorted" | "sum" | "tuple")
             }
             _ => matches!(callee, Value::BuiltinMethod(_, name) if name == "extend" || name == "join"),
         };
         for (passing, argument) in &call.arguments {
-            let (value, range) =
-                (self.eval_argument(argument, spends || matches!(passing, Passing::Spread)), argument.range);
+            let is_spent = || spends() || matches!(passing, Passing::Spread);
+            let (value, range) = (self.eval_argument(argument, is_spent), argument.range);
             match *passing {
                 // After an unknown number of arguments, nobody knows which position this is.
                 Passing::Position if more_positional => self.escape(value),
@@ -138,7 +138,8 @@ impl<'a, L: Library> Machine<'a, L> {
         if let Some(result) = unknown_method.and_then(|name| L::call_unknown_method(self, name, args, at)) {
             return result;
         }
-        if args.list.iter().any(|arg| self.guards.passes_answer(arg.range)) {
+        let may_choose = matches!(callee, Value::BuiltinMethod(..) | Value::Builtin(_));
+        if may_choose && args.list.iter().any(|arg| self.guards.passes_answer(arg.range)) {
             match (callee, args.at(0)) {
                 (Value::BuiltinMethod(table, name), _) if name == "get" => self.note_chosen(*table, result),
                 (Value::Builtin(name), Some(owner)) if name == "getattr" => self.note_chosen(owner, result),

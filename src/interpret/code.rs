@@ -67,6 +67,8 @@ pub struct Variable {
     pub is_read: bool,
     /// Whether this scope assigns to the name, or changes what it holds.
     pub is_changed: bool,
+    /// Whether it means one of Python's builtins for as long as it is unbound.
+    pub is_builtin: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

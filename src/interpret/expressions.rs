@@ -2,7 +2,6 @@
 
 use ruff_text_size::TextRange;
 
-use super::builtins::is_builtin;
 use super::code::{Builds, Compare, Expr, ExprKind, Home, Name, UnaryOp};
 use super::guards::{Reach, Spot, is_answer};
 use super::heap::Slot;
@@ -183,6 +182,7 @@ impl<'a, L: Library> Machine<'a, L> {
     fn read_with_care(&mut self, name: Name, range: TextRange) -> Value<'a, L> {
         let variable = self.env.scope.variables[name as usize];
         let value = match self.env.slot(variable.home).get() {
+            Value::Unbound if variable.is_builtin => return Value::Builtin(variable.name),
             Value::Unbound => return self.read_unbound(variable.name, variable.home, range),
             import @ Value::Import(_) => self.force(import),
             value => value,
@@ -190,7 +190,7 @@ impl<'a, L: Library> Machine<'a, L> {
         if let Value::Native(object) = value {
             L::note_read(object);
         }
-        if is_answer(value) && self.holds_answer(name) {
+        if self.holds_answer(name) && is_answer(value) {
             self.note_consulted();
         }
         let is_fixed = matches!(value, Value::Function(_) | Value::Module(_) | Value::External(_) | Value::Unknown(_));
@@ -207,7 +207,6 @@ impl<'a, L: Library> Machine<'a, L> {
             return self.env.scope.is_class.then(|| self.module_member(module, name)).flatten().unwrap_or(Value::LOST);
         }
         match name.as_str() {
-            builtin if is_builtin(builtin) => Value::Builtin(name),
             "__name__" => Value::Str(if std::ptr::eq(module, self.main) { "__main__" } else { module.name() }),
             _ if module.has_unknown_names.get() || module.code.binds_global(name) => {
                 self.may_raise();

@@ -1,5 +1,7 @@
 //! `isinstance`, `type` and `callable`.
 
+use smallvec::SmallVec;
+
 use super::library::Library;
 use super::machine::Machine;
 use super::value::{CollectionKind, Value};
@@ -48,7 +50,7 @@ impl<'a, L: Library> Machine<'a, L> {
         let single = [class];
         let classes = class.sequence().unwrap_or(&single);
         let for_one = |value| {
-            let each: Vec<_> = classes.iter().map(|class| self.is_instance_of_one(value, *class)).collect();
+            let each: SmallVec<[_; 8]> = classes.iter().map(|class| self.is_instance_of_one(value, *class)).collect();
             if each.contains(&Some(true)) { Some(true) } else { (!each.contains(&None)).then_some(false) }
         };
         let Value::Either(options, _) = value else { return for_one(value) };

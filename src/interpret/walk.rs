@@ -64,7 +64,6 @@ impl Expr {
     }
 
     pub fn children<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
-        let mut all = |parts: &mut dyn Iterator<Item = &'a Expr>| parts.for_each(&mut *visit);
         match &self.kind {
             ExprKind::Field(inner, _)
             | ExprKind::Attribute(inner, _)
@@ -75,22 +74,30 @@ impl Expr {
                 visit(&parts.0);
                 parts.1.expressions(visit);
             }
-            ExprKind::Subscript(parts) | ExprKind::Binary(_, parts) | ExprKind::Walrus(parts) => all(&mut parts.iter()),
-            ExprKind::Slice(parts) | ExprKind::Choice(parts) => all(&mut parts.iter()),
+            ExprKind::Subscript(parts) | ExprKind::Binary(_, parts) | ExprKind::Walrus(parts) => {
+                parts.iter().for_each(visit)
+            }
+            ExprKind::Slice(parts) | ExprKind::Choice(parts) => parts.iter().for_each(visit),
             ExprKind::Format(parts)
             | ExprKind::And(parts)
             | ExprKind::Or(parts)
             | ExprKind::Tuple(parts)
             | ExprKind::List(parts)
-            | ExprKind::Set(parts) => all(&mut parts.iter()),
-            ExprKind::Call(call) => all(&mut [&call.callee].into_iter().chain(call.arguments.iter().map(|a| &a.1))),
-            ExprKind::Compare(chain) => all(&mut [&chain.first].into_iter().chain(chain.rest.iter().map(|c| &c.1))),
-            ExprKind::Dict(entries) => all(&mut entries.iter().flat_map(|(key, value)| key.iter().chain([value]))),
+            | ExprKind::Set(parts) => parts.iter().for_each(visit),
+            ExprKind::Call(call) => {
+                [&call.callee].into_iter().chain(call.arguments.iter().map(|a| &a.1)).for_each(visit)
+            }
+            ExprKind::Compare(chain) => {
+                [&chain.first].into_iter().chain(chain.rest.iter().map(|c| &c.1)).for_each(visit)
+            }
+            ExprKind::Dict(entries) => {
+                entries.iter().flat_map(|(key, value)| key.iter().chain([value])).for_each(visit)
+            }
             ExprKind::Comprehension(comprehension) => {
                 let clauses = comprehension.clauses.iter().map(|clause| match clause {
                     Clause::For { source, .. } | Clause::If(source) => source,
                 });
-                all(&mut clauses.chain([&comprehension.element]));
+                clauses.chain([&comprehension.element]).for_each(visit);
             }
             _ => {}
         }

@@ -1,7 +1,8 @@
 //! An argument that a function of the library refuses on the version in force.
 
 use ruff_text_size::TextRange;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::library_names::{keyword_advice, written};
 use super::prelude::*;
@@ -10,6 +11,7 @@ use crate::fix::{arguments, keywords, layers};
 use crate::interpret::Arg;
 use crate::keras::api;
 use crate::keras::api::{Absence, Keyword, Package, Parameter, ParameterKind, Symbol, SymbolKind};
+use crate::source::Word;
 
 pub static RULE: Rule = rule!("bad-argument").watches(CHECKS).words(word).explains(&[
     "'int' object is not iterable",
@@ -42,6 +44,12 @@ const CHECKS: &[On] = &[On::Called(check_arguments), On::InputImplied(check_firs
 /// The calls of `tf.Variable` that have run in a `build` which the user's code called.
 #[derive(Default)]
 struct BuiltInOwnCall(FxHashSet<(usize, TextRange)>);
+
+/// Whether a callee takes arguments with these keywords, and perhaps more. Most calls are like many before them.
+#[derive(Default)]
+struct Fitting(FxHashMap<(Symbol, Keywords, bool), bool>);
+
+type Keywords = SmallVec<[Option<Word>; 8]>;
 
 fn word(fact: &Found) -> Option<Diagnostic> {
     let FactKind::BadArgument(bad) = &fact.kind else { return None };
@@ -149,11 +157,11 @@ fn check_arguments<'a>(m: &Machine<'a>, Called { call }: Called<'a>) {
     if callee.id() == "tf.Variable" {
         return check_initial_value(m, call);
     }
-    let is_written = !args.is_open() && args.list.iter().all(|arg| !arg.range.is_empty());
-    let fits = || {
+    let form = (callee, args.list.iter().map(|arg| arg.keyword).collect(), args.is_open());
+    let fits = *m.library.desk.memory::<Fitting>().0.entry(form).or_insert_with(|| {
         args.keywords().all(|(name, _)| call.fate(&name) == Keyword::Taken) && position_problem(callee, args).is_none()
-    };
-    if is_written && fits() {
+    });
+    if fits {
         check_values(m, call);
     } else if !check_keywords(m, call) && !check_values(m, call) {
         check_positions(m, call);

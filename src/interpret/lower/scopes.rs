@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interpret::code::{Global, Home, Name, Scope, Variable};
+use crate::interpret::is_builtin;
 use crate::source::{Word, WordMap};
 
 /// A spelling, and the comprehension that owns it, or 0. Comprehensions borrow slots from the scope around them.
@@ -105,7 +106,8 @@ impl<'s> Scopes<'s> {
                     Home::Global(global.slot)
                 });
                 let is_changed = draft.changed.contains(&(variables.len() as Name));
-                variables.push(Variable { name, home, is_read, is_changed });
+                let is_builtin = matches!(home, Home::Global(_)) && is_builtin(&name);
+                variables.push(Variable { name, home, is_read, is_changed, is_builtin });
             }
             scopes.push(Scope { variables, slots, is_class: draft.is_class });
         }

@@ -59,7 +59,7 @@ impl<'a> Machine<'a> {
         if name == "__version__" {
             return self.version_string(module);
         }
-        let lookup = match module.member(&name) {
+        let lookup = match module.member_by_word(name) {
             Lookup::Missing => module.submodule(&name),
             other => other,
         };
@@ -73,8 +73,8 @@ impl<'a> Machine<'a> {
         if name == "backend" {
             self.tell(MemberRead { object: Object::Api(owner), name: name.as_str(), at });
         }
-        let member = match owner.member(&name) {
-            Lookup::Missing => shadowed_by(owner).map_or(Lookup::Missing, |module| module.member(&name)),
+        let member = match owner.member_by_word(name) {
+            Lookup::Missing => shadowed_by(owner).map_or(Lookup::Missing, |module| module.member_by_word(name)),
             found => found,
         };
         match (name.as_str(), owner.kind()) {
@@ -145,7 +145,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn symbol_has(&mut self, owner: Symbol, name: Word) -> Option<bool> {
-        match owner.member(&name) {
+        match owner.member_by_word(name) {
             Lookup::Found(_) => Some(true),
             _ if self.library.patches.may_supply(owner, name) => self
                 .library
@@ -244,7 +244,7 @@ impl<'a> Machine<'a> {
             self.note_loose_manager(made);
         }
         if made.call.callee.kind() == SymbolKind::Class && !self.library.object_attributes.contains(&name) {
-            match made.call.callee.member(&name) {
+            match made.call.callee.member_by_word(name) {
                 Lookup::Found(member) if member.kind() == SymbolKind::Function => {
                     return Object::Made(made).method(&self.heap, name);
                 }

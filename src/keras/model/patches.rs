@@ -23,7 +23,7 @@ struct Patch<'a> {
 impl Patch<'_> {
     /// Whether the library may have had a member of this name, and so may use it.
     fn replaces(&self) -> bool {
-        self.name == ANY_NAME || self.name != NEW_NAMES && self.owner.member(&self.name) != Lookup::Missing
+        self.name == ANY_NAME || self.name != NEW_NAMES && self.owner.member_by_word(self.name) != Lookup::Missing
     }
 
     fn is_on_base_of(&self, class: Symbol) -> bool {
@@ -63,7 +63,7 @@ impl<'a> Patches<'a> {
         let named = || self.in_force().filter(|patch| patch.name == name || patch.name == ANY_NAME);
         let patch = named().find(|it| it.owner == owner).or_else(|| named().find(|it| it.is_on_base_of(owner)))?;
         // A subclass with a member of its own may call the patched one or not.
-        let is_inherited = !name.starts_with('_') && patch.owner.member(&name) == owner.member(&name);
+        let is_inherited = !name.starts_with('_') && patch.owner.member_by_word(name) == owner.member_by_word(name);
         Some(if patch.owner == owner || is_inherited { patch.value.get() } else { Value::LOST })
     }
 
@@ -101,7 +101,7 @@ impl<'a> Patches<'a> {
 fn is_original(owner: Symbol, name: Word, value: Value<'_>) -> bool {
     match value {
         Value::Native(Object::Method(Object::Api(class), own)) => *class == owner && own == name,
-        _ => value.symbol().is_some_and(|symbol| owner.member(&name) == Lookup::Found(symbol)),
+        _ => value.symbol().is_some_and(|symbol| owner.member_by_word(name) == Lookup::Found(symbol)),
     }
 }
 

@@ -16,10 +16,10 @@ pub fn is_stale_override(instance: &Instance<'_>, method: Word) -> bool {
     else {
         return false;
     };
-    let has_it = |other| base.counterparts(other).any(|there| there.member(&method).found().is_some());
+    let has_it = |other| base.counterparts(other).any(|there| there.member_by_word(method).found().is_some());
     // An optimizer has many hooks that the tables do not list, and each generation changed them.
     let is_optimizer = base.id().starts_with("optimizers.");
-    match base.member(&method) {
+    match base.member_by_word(method) {
         Lookup::Found(_) => false,
         Lookup::Missing => is_optimizer || base.edition().others().any(has_it),
         Lookup::Unlisted => is_optimizer && !method.starts_with("__"),
@@ -31,8 +31,9 @@ pub fn is_retired(class: Symbol, name: Word) -> bool {
     let kin = [class.id(), if class.id() == "Model" { "Sequential" } else { class.id() }];
     // A later release's property may be a plain attribute here, which the tables can miss.
     let is_telling = |member: Symbol| member.kind() == SymbolKind::Function || member.edition() < class.edition();
-    let has =
-        |edition: Edition, id| api::by_id(edition, id).and_then(|it| it.member(&name).found()).is_some_and(is_telling);
+    let has = |edition: Edition, id| {
+        api::by_id(edition, id).and_then(|it| it.member_by_word(name).found()).is_some_and(is_telling)
+    };
     Editions::ALL.iter().any(|edition| kin.iter().any(|id| has(edition, id)))
 }
 
@@ -85,7 +86,7 @@ impl<'a> Machine<'a> {
 
     /// What a module of layers had, if this Keras still has it.
     pub fn member_of_gone(&self, now: Symbol, then: Symbol, name: Word) -> Option<Value<'a>> {
-        let (old, new) = (then.member(&name).found()?, now.member(&name).found()?);
+        let (old, new) = (then.member_by_word(name).found()?, now.member_by_word(name).found()?);
         (old.id() == new.id()).then(|| self.symbol_value(new))
     }
 

@@ -107,7 +107,7 @@ impl<'a> Machine<'a> {
 
     /// What the packages have in common. A method has its array first among the arguments.
     pub fn function_numbers(&mut self, name: &str, args: Args<'a>, at: Place<'a>) -> Option<Numbers<'a>> {
-        let (first, is_copy) = (args.values().next()?, COPIES.has(name) || MORE_COPIES.has(name));
+        let first = args.values().next()?;
         if let Some(squash) = squash_named(name).filter(|it| matches!(it, Squash::Sigmoid | Squash::Softmax)) {
             return Some(self.activated_numbers(squash, BoundCall::new("x axis|dim", args, at)));
         }
@@ -135,7 +135,8 @@ impl<'a> Machine<'a> {
                 if span.low.fract() == 0.0 && span.high.fract() == 0.0 { Meaning::Whole } else { Meaning::Unknown };
             return Some(Numbers { meaning, span: Some(span), at, ..rows.only_order() });
         }
-        let curve = curve(name).filter(|_| is_of_data);
+        let curve = is_of_data.then(|| curve(name)).flatten();
+        let is_copy = COPIES.has(name) || MORE_COPIES.has(name);
         (is_copy || curve.is_some() || MOVES.has(name) || BY_ROW.has(name) || name == "repeat").then_some(())?;
         let given = self.numbers_of(first)?;
         // A condition since then may be a test of the shape.

@@ -19,7 +19,7 @@ impl<'a> Machine<'a> {
         if id == "tf.init_scope" {
             return self.make(call);
         }
-        if has_side_effect(id) {
+        if self.library.context.trace.is_some() && has_side_effect(id) {
             self.note_side_effect();
         }
 
