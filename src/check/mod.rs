@@ -8,6 +8,7 @@ mod fixing;
 mod group;
 mod guard;
 mod idioms;
+mod imports;
 mod modules;
 mod runs;
 mod signs;

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use super::Overlay;
-use super::bearing::Imports;
 use super::guard::guarded;
+use super::imports::Imports;
 use super::signs::{self, Signs};
 use super::suppression::{self, Comment};
 use crate::fix::surroundings::Neighbour;
@@ -110,18 +110,24 @@ impl<'a> Modules<'a> {
     fn build(&self, path: &Path) -> Result<Module, Failure> {
         let bytes = read(path, self.overlay).map_err(|error| Failure::Unopened(error.to_string()))?;
         let file = Arc::new(SourceFile::from_bytes(path.to_owned(), bytes).map_err(Failure::Refused)?);
-        let mut syntax = source::parse(&file).map_err(Failure::Refused)?;
         let version_is_given =
             self.project.settings(folder_of(path)).is_ok_and(|settings| settings.keras_version.is_some());
+        let wants_signs = !version_is_given || is_notebook(path);
+        let is_plain = !is_notebook(path) && !suppression::may_be_in(&file.text);
+        if let Some(imports) = is_plain.then(|| Imports::of_bystander(&file.text)).flatten() {
+            let (syntax_errors, comments, lowered) = Default::default();
+            return Ok(Module { file, syntax_errors, comments, imports, wants_signs, lowered });
+        }
+        let mut syntax = source::parse(&file).map_err(Failure::Refused)?;
         let module = Module {
             comments: suppression::comments(&file, syntax.tokens()),
-            imports: Imports::of(&file, &syntax),
+            imports: Imports::of(&file.text, &syntax),
             syntax_errors: std::mem::take(&mut syntax.errors),
-            wants_signs: !version_is_given || is_notebook(path),
+            wants_signs,
             lowered: OnceLock::new(),
             file,
         };
-        if module.imports.names_library() || module.imports.may_be_snippet || !module.syntax_errors.is_empty() {
+        if module.imports.names_library || module.imports.may_be_snippet || !module.syntax_errors.is_empty() {
             module.lowered.get_or_init(|| module.lower(&syntax));
         }
         Ok(module)

@@ -1,4 +1,4 @@
-//! Shares out the reading and the parsing that a fix is waiting for.
+//! Shares out the reading and the parsing that the check of a file is waiting for.
 
 use rayon::prelude::*;
 
@@ -9,12 +9,15 @@ const FEW: usize = 8;
 
 /// Gets ahead with work whose results are remembered, and which the caller then asks for. So it may also do nothing.
 pub fn spread(count: usize, work: &(dyn Fn(usize) + Sync)) {
+    apart(count, || (0..count).into_par_iter().for_each(|index| drop(guarded(|| work(index)))));
+}
+
+/// Runs work on so many files with threads that do nothing else. `None` if that does not pay, or cannot be done.
+pub fn apart<T: Send>(count: usize, work: impl FnOnce() -> T + Send) -> Option<T> {
     static POOL: Pool = pool();
-    if let Some(pool) = (count > FEW).then(|| POOL.as_ref()).flatten() {
-        let all = || pool.install(|| (0..count).into_par_iter().for_each(|index| drop(guarded(|| work(index)))));
-        // A worker that waited for the pool itself would take up other files, which wait for this work.
-        std::thread::scope(|scope| drop(std::thread::Builder::new().spawn_scoped(scope, all)));
-    }
+    let pool = (count > FEW).then(|| POOL.as_ref())??;
+    // A worker that waited for the pool itself would take up other files, which wait for this work.
+    std::thread::scope(|scope| std::thread::Builder::new().spawn_scoped(scope, || pool.install(work)).ok()?.join().ok())
 }
 
 /// On the threads that check the files, if this is one of them. The results keep their order.

@@ -46,9 +46,13 @@ impl Comments {
     }
 }
 
+pub fn may_be_in(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), MARK.as_bytes()).is_some()
+}
+
 pub fn comments(file: &SourceFile, tokens: &Tokens) -> Vec<Comment> {
     let mut found = Vec::new();
-    if memchr::memmem::find(file.text.as_bytes(), MARK.as_bytes()).is_none() {
+    if !may_be_in(&file.text) {
         return found;
     }
     let range_of = |part: &str| {

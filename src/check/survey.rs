@@ -5,16 +5,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::guard::{Pool, guarded, pool};
+use super::guard::guarded;
 use super::idioms::Idioms;
 use super::signs::{self, Signs};
+use super::spreading::apart;
 use super::{Overlay, modules};
 use crate::project::{Clue, Weight};
 use crate::source::{SourceFile, parse};
 use crate::version::{Edition, Editions};
-
-/// Fewer files are not worth starting threads for.
-const FEW: usize = 16;
 
 pub struct Survey {
     /// Those that use the library, sorted by path.
@@ -43,13 +41,7 @@ impl Survey {
                 known.filter(|(own, _)| own == path).map(|(_, signs)| signs.clone()).or_else(|| read_signs(path));
             Some((path.clone(), signs.filter(has_a_say)?))
         };
-        static POOL: Pool = pool();
-        let pool = (files.len() > FEW).then(|| POOL.as_ref());
-        // A worker that waited for the pool itself would take up other files, which wait for this survey.
-        let in_pool = pool.flatten().and_then(|pool| {
-            let work = || pool.install(|| files.par_iter().filter_map(signs_of).collect());
-            std::thread::scope(|scope| scope.spawn(work).join().ok())
-        });
+        let in_pool = apart(files.len(), || files.par_iter().filter_map(signs_of).collect());
         let mut all: Vec<_> = in_pool.unwrap_or_else(|| files.iter().filter_map(signs_of).collect());
         all.sort_by(|(one, _), (other, _)| one.cmp(other));
         let idioms = all.iter().fold(Idioms::default(), |sum, (_, signs)| sum.and(&signs.idioms));

@@ -37,7 +37,12 @@ const OFTEN_SHADOWED: &[&str] = &[
 const PROJECT_MARKERS: &[&str] =
     &["pyproject.toml", "kerlint.toml", "setup.py", "setup.cfg", "requirements.txt", ".git"];
 
-pub fn is_package(folder: &Path) -> bool {
+/// The packages that a file lies in, from the inside out.
+pub fn packages_around(file: &Path) -> impl Iterator<Item = &Path> {
+    file.ancestors().skip(1).take_while(|folder| is_package(folder))
+}
+
+fn is_package(folder: &Path) -> bool {
     folder.join("__init__.py").is_file()
 }
 

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use clues::{Clue, Weight, running_on};
-pub use imports::{Resolver, is_package};
+pub use imports::{Resolver, packages_around};
 pub use memo::Memo;
 pub use pins::of_script as pins_of_script;
 pub use records::of_notebook as records_of_notebook;

@@ -77,13 +77,21 @@ pub fn check_text_depth(text: &str) -> Result<(), Refusal> {
             TokenKind::Lambda => (depth, lambda_headers) = (depth + 1, lambda_headers + 1),
             TokenKind::Colon => (depth, lambda_headers) = (depth + 1, lambda_headers.saturating_sub(1)),
             TokenKind::Yield => (depth, floor) = (depth + 1, depth + 1),
-            _ if token.is_operator() || token.is_non_soft_keyword() => depth += 1,
+            _ if may_nest(token) => depth += 1,
             _ => {}
         }
         if depth > MAX_PARSER_DEPTH {
             return Err(too_deep());
         }
     }
+}
+
+/// Each such token has one of the `nesting_marks`, so a statement gets the same verdict in any text.
+fn may_nest(token: TokenKind) -> bool {
+    use TokenKind::{And, Async, Await, Comma, EqEqual, Equal, If, In, Is, NotEqual, Or, Rbrace, Rpar, Rsqb, Semi};
+    let is_flat =
+        matches!(token, And | Or | In | Is | Equal | EqEqual | NotEqual | Comma | Semi | Rpar | Rsqb | Rbrace);
+    token.is_operator() && !is_flat || matches!(token, If | Await | Async)
 }
 
 /// Each level of nesting takes one of these marks or words, so a text with few of them needs no closer look.

@@ -8,6 +8,7 @@ mod margin;
 mod nbformat;
 mod notebook;
 mod outline;
+mod pieces;
 mod python2;
 mod recovery;
 mod sketch;
@@ -22,6 +23,7 @@ use ruff_source_file::{LineIndex, OneIndexed};
 use ruff_text_size::{TextLen, TextRange, TextSize};
 
 pub use limits::read_bounded;
+pub use pieces::read_in_pieces;
 pub use sketch::Sketch;
 pub use syntax::{Syntax, SyntaxError, parse};
 pub use word::{Word, WordMap, WordSet};

@@ -58,14 +58,21 @@ pub fn parse(file: &SourceFile) -> Result<Syntax, Refusal> {
     if file.cells().any(|(_, cell)| has_prompts(cell) || !stands_alone(cell)) {
         return parse_rewritten(file);
     }
-    let parsed = parse_within_limits(&file.text)?;
+    parse_plain(&file.text)?.map_or_else(|| parse_rewritten(file), Ok)
+}
+
+/// `None` unless it is valid Python 3 as it stands.
+pub(super) fn parse_plain(text: &str) -> Result<Option<Syntax>, Refusal> {
+    let parsed = parse_within_limits(text)?;
     let may_be_python2 = (parsed.unsupported_syntax_errors().iter())
         .any(|error| matches!(error.kind, UnsupportedSyntaxErrorKind::UnparenthesizedExceptionTypes));
-    if parsed.has_valid_syntax() && !may_be_python2 {
-        return Ok(Syntax { reading: Reading::Plain(parsed), errors: Vec::new(), error_count: 0, is_python2: false });
-    }
-    drop(parsed);
-    parse_rewritten(file)
+    let is_plain = parsed.has_valid_syntax() && !may_be_python2;
+    Ok(is_plain.then(|| Syntax {
+        reading: Reading::Plain(parsed),
+        errors: Vec::new(),
+        error_count: 0,
+        is_python2: false,
+    }))
 }
 
 fn parse_within_limits(text: &str) -> Result<Parsed<ModModule>, Refusal> {

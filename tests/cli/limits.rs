@@ -11,6 +11,7 @@ fn deep_nesting_is_refused_by_name() {
         // The first passes the check of the text, and so must fit on the parser's stack.
         texts.extend([2900, 5900, 200_000].map(|count| format!("x = {}a", opener.repeat(count))));
     }
+    texts.push(format!("x = {}a", "a or b and c == (".repeat(5900)));
     for text in texts {
         let sandbox = Sandbox::with([("a.py", text.as_str()), ("b.py", "")]);
         let found = sandbox.run(&["--output-format", "concise"]).stdout;
@@ -30,6 +31,12 @@ fn code_within_the_limits_is_analysed() {
         "(-1.5, f(2)), ".repeat(20_000)
     );
     assert_eq!(script(format!("{FAULTY}{long}")).found(&[]), ["a.py:4:5: error[raw-tf-op]"]);
+}
+
+#[test]
+fn a_long_chain_that_does_not_nest_is_no_deep_code() {
+    let chains = format!("{}a = {}b\n", "f(-1)\n".repeat(4000), "b or b and b == ".repeat(4000));
+    assert_eq!(script(format!("{FAULTY}{chains}")).found(&[]), ["a.py:4:5: error[raw-tf-op]"]);
 }
 
 #[test]

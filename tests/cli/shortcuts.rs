@@ -139,6 +139,49 @@ fn a_plug_in_loader_does_not_have_a_package_without_keras_run() {
 }
 
 #[test]
+fn a_package_reaches_the_keras_files_that_its_strings_name() {
+    let net = "import keras\ndef build(units=4):\n    x = keras.Input((8,))\n    \
+        return keras.layers.Add()([x, keras.layers.Dense(units)(x)])\n";
+    let loader = |name| format!("from importlib import import_module\nNAME = 'net'\nimport_module({name}).build(8)\n");
+    let with = |name| {
+        Sandbox::with([("models/net.py", net), ("pkg/__init__.py", ""), ("pkg/train.py", loader(name).as_str())])
+    };
+    for name in ["f'models.{NAME}'", "'models.' + NAME", "'.'.join(['models', NAME])"] {
+        assert!(with(name).found(&[]).is_empty(), "{name}");
+    }
+    assert_has(&with("f'pkg.{NAME}'").run(&["--inspect", "steps"]).stderr, "train.py: 0 steps");
+}
+
+#[test]
+fn a_long_file_that_starts_without_keras_is_read_to_its_end() {
+    let filler: String = (0..600).map(|n| format!("def f{n}(K, model):\n    return K.dot(model.x)\n\n\n")).collect();
+    let found = |end: &str| script(format!("import os\n\n\n{filler}{end}")).found(&["--keras-version", "3"]);
+    assert_eq!(found("x = (\n"), ["a.py:2404:5: error[syntax-error]"]);
+    assert_eq!(found("Dense(3, init='zero')\n"), ["a.py:2404:10: error[bad-argument]"]);
+    assert_eq!(found("def g():\n    from keras import nothing\n"), ["a.py:2405:23: error[missing-api]"]);
+    assert_eq!(found("x = 1  # kerlint: ignore[raw-tf-op]\n"), ["a.py:2404:26: warning[unused-suppression]"]);
+    // The first is Python 2, and in the second a definition seems to start inside a string.
+    for end in ["print 'x'\n", &format!("TEXT = '''\n{filler}'''\n"), ""] {
+        assert!(found(end).is_empty());
+    }
+    assert_has(&script(filler).run(&["--inspect", "steps"]).stderr, "a.py: 0 steps");
+}
+
+#[test]
+fn a_loop_of_unknown_length_is_run_only_while_it_meets_something_new() {
+    let passes = |body: &str| {
+        let text = format!(
+            "import keras, sys\nx, shared, made = keras.Input((8,)), keras.layers.Dense(8), []\n\
+            for _ in sys.argv:\n    turn = 1\n    {body}\n"
+        );
+        script(text).run(&["--keras-version", "3", "--inspect", "values"]).stderr.matches("turn is").count()
+    };
+    assert_eq!(passes("x = shared(x)"), 1);
+    assert_eq!(passes("x = shared(x) if shared.built else shared(x)"), 2);
+    assert_eq!(passes("made.append(keras.layers.Dense(8))"), 2);
+}
+
+#[test]
 fn pixels_that_are_scaled_twice_are_found_in_a_file_without_keras() {
     let text = "import numpy as np\nX = np.load('a.npy') / 255.\nX = X / 255.\n";
     assert_eq!(script(text).found(&[]), ["a.py:3:5: warning[scale-mismatch]"]);

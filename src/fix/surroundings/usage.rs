@@ -10,6 +10,7 @@ use super::files::Files;
 use super::layer_lists::reads_position;
 use crate::fix::names::last_name;
 use crate::fix::script::{Script, operands, parts};
+use crate::project::packages_around;
 
 /// No automatic name has more words.
 const MOST_WORDS: usize = 4;
@@ -45,8 +46,7 @@ pub fn module_path(file: &Path) -> PathBuf {
 
 /// The module's dotted name. It tells apart layers of the same name, and unlike `__name__` it is never `__main__`.
 pub fn module_name(path: &Path) -> String {
-    let packages = path.ancestors().skip(1).take_while(|folder| folder.join("__init__.py").is_file());
-    let parts = [path].into_iter().chain(packages).filter_map(Path::file_stem);
+    let parts = [path].into_iter().chain(packages_around(path)).filter_map(Path::file_stem);
     let mut names: Vec<_> = parts.map(|name| name.to_string_lossy()).collect();
     names.reverse();
     names.join(".").replace(|character: char| !character.is_alphanumeric() && character != '.', "_")
