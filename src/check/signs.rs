@@ -367,7 +367,7 @@ impl<'a> Finder<'a> {
     }
 
     fn asks_version(&self, test: &Expr) -> bool {
-        any_over_expr(test, &|part| match part {
+        any_over_expr(test, |part| match part {
             Expr::Name(name) => {
                 self.probes.contains(name.id.as_str()) || self.resolve(part).is_some() || names_version(&name.id)
             }

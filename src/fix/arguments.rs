@@ -26,7 +26,7 @@ pub fn mend<'a>(script: &'a Script<'a>, at: TextRange, bad: &BadArgument) -> Opt
             let is_plain =
                 call.arguments.args.len() <= names.len() && !call.arguments.args.iter().any(Expr::is_starred_expr);
             let is_direct = call.func.is_attribute_expr() && last_name(&call.func) == Some(bad.callee.name());
-            let is_first = call.arguments.args.first().is_some_and(|first| first.range() == at || call.range == at);
+            let is_first = call.arguments.args.first().is_some_and(|first| first.range() == at || call.range() == at);
             let named = |(value, name)| insert(script.parenthesized(value).start(), name);
             let mut edits: Vec<_> = call.arguments.args.iter().zip(names).map(named).collect();
             // `add_variable` has no defaults any more.

@@ -54,7 +54,7 @@ pub fn beside_contents<'a>(script: &'a Script<'a>, call: &'a ExprCall) -> Option
         }
         None => return None,
     };
-    let mut edits = script.wrap(script.expression_at(call.range)?, "@os.path.join@($")?;
+    let mut edits = script.wrap(script.expression_at(call.range())?, "@os.path.join@($")?;
     edits.push(super::script::insert(call.end(), format!(", {name})")));
     Some(draft("Look inside the folder that it gives", edits))
 }

@@ -35,7 +35,7 @@ pub fn dropped<'a>(script: &'a Script<'a>, call: &'a ExprCall, callee: Symbol, n
             return Some((constant_weights(script, call, callee)?, false));
         }
         ("dtype", "to_categorical") => {
-            let cast = insert(call.range.end(), format!(".astype({})", script.text(value)));
+            let cast = insert(call.range().end(), format!(".astype({})", script.text(value)));
             return Some((draft("Cast the result", vec![script.remove_keyword(call, name)?, cast]), true));
         }
         _ if IDLE.has(name) || is_old_default(callee, name, script.text(value)) => None,

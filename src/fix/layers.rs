@@ -28,7 +28,9 @@ pub fn own_input<'a>(script: &'a Script<'a>, layer: &'a ExprCall, keywords: &[&s
     let input = script.filled(&format!("@keras.Input@({input})"), &values, layer.into(), &mut edits)?;
     let mut around = script.ancestors(layer.into());
     edits.push(match around.next()? {
-        AnyNodeRef::ExprList(list) if list.elts.first()?.range() == layer.range => insert(layer.start(), input + ", "),
+        AnyNodeRef::ExprList(list) if list.elts.first()?.range() == layer.range() => {
+            insert(layer.start(), input + ", ")
+        }
         AnyNodeRef::Arguments(_) => {
             let add = around.next()?.expr_call()?;
             let model = &add.func.as_attribute_expr().filter(|method| &method.attr == "add")?.value;

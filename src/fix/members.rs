@@ -45,13 +45,13 @@ pub fn approximated<'a>(script: &'a Script<'a>, at: TextRange, missing: &Missing
         return super::optimizers::own_step(script, call);
     }
     let (.., template) = REWRITES.iter().find(|(class, method, _)| *method == name && missing.owner.inherits(class))?;
-    let first = call.arguments.arguments_source_order().next().map(|argument| argument.value());
+    let first = call.arguments.iter_source_order().next().map(|argument| argument.value());
     let template = match (template.split_once("._inbound_nodes[$1]."), first.and_then(integer)) {
         (Some((_, end)), Some(0)) => format!("$0.{}", end.replace("_tensors[0]", "")),
         _ => (*template).to_owned(),
     };
     let values: Vec<_> = [owner.as_str()].into_iter().chain(first.map(|it| script.text(it))).collect();
-    replaced(script, script.expression_at(call.range)?, format!("Write `{name}` as on Keras 3"), &template, &values)
+    replaced(script, script.expression_at(call.range())?, format!("Write `{name}` as on Keras 3"), &template, &values)
 }
 
 /// `at` is the attribute. The result is exact.
@@ -100,7 +100,7 @@ fn rewritten<'a>(
     missing: &MissingApi,
 ) -> Option<Draft> {
     let (owner, is_model) = (script.as_operand(&attribute.value), missing.owner.inherits("Model"));
-    let call = call.filter(|call| script.comments(call.range).next().is_none());
+    let call = call.filter(|call| script.comments(call.range()).next().is_none());
     let (title, edit) = match (missing.name.as_str(), call) {
         (name @ ("input_shape" | "output_shape"), None) if attribute.ctx.is_load() && !is_model => {
             ("Read the shape from the tensor", replace(&attribute.attr, name.replace('_', ".")))
@@ -155,7 +155,7 @@ pub fn assignment<'a>(script: &'a Script<'a>, function: TextRange) -> Option<Dra
     let call = script.call_of(script.expression_at(function)?).filter(|call| !has_spread(call))?;
     let [variable, value] = [("x", 0), ("value", 1)].map(|(name, at)| call.arguments.find_argument_value(name, at));
     let code = format!("{}.assign({})", script.as_operand(variable?), script.text(value?));
-    script.comments(call.range).next().is_none().then(|| draft("Use `assign`", vec![replace(call, code)]))
+    script.comments(call.range()).next().is_none().then(|| draft("Use `assign`", vec![replace(call, code)]))
 }
 
 /// Puts a template in the place of the attribute at a place. `$0` is the object.
@@ -168,7 +168,7 @@ pub fn read_replaced<'a>(script: &'a Script<'a>, at: TextRange, title: &str, tem
 pub fn call_replaced<'a>(script: &'a Script<'a>, at: TextRange, title: &str, template: &str) -> Option<Draft> {
     let method = script.expression_at(at)?;
     let (call, owner) = (script.call_of(method)?, script.as_operand(&method.as_attribute_expr()?.value));
-    replaced(script, script.expression_at(call.range)?, title, template, &[&owner])
+    replaced(script, script.expression_at(call.range())?, title, template, &[&owner])
 }
 
 /// `K.function` of a model's tensors, or `K.in_train_phase` that is told the phase.
@@ -204,7 +204,7 @@ pub fn backend_call<'a>(script: &'a Script<'a>, function: TextRange) -> Option<D
     };
     let values: Vec<_> = values.into_iter().map(|value| script.as_operand(value)).collect();
     let values: Vec<_> = values.iter().map(String::as_str).collect();
-    replaced(script, script.expression_at(call.range)?, "Write it without the backend", template, &values)
+    replaced(script, script.expression_at(call.range())?, "Write it without the backend", template, &values)
 }
 
 /// Whether a module goes anywhere but into a variable whose attributes alone are read.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ruff_python_ast::token::{TokenKind, Tokens, parenthesized_range};
 use ruff_python_ast::visitor::source_order::SourceOrderVisitor;
-use ruff_python_ast::{AnyNodeRef, Expr, Stmt};
+use ruff_python_ast::{AnyNodeRef, Expr, Stmt, Suite};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
@@ -177,8 +177,8 @@ impl<'a> Script<'a> {
             Some(AnyNodeRef::StmtTry(attempt)) => vec![&attempt.body, &attempt.orelse, &attempt.finalbody],
             _ => Vec::new(),
         };
-        let reaches = |block: &&Vec<Stmt>| block.last().is_some_and(|last| statement.end() <= last.end());
-        blocks.into_iter().find(reaches).map_or(&[], Vec::as_slice)
+        let reaches = |block: &&Suite| block.last().is_some_and(|last| statement.end() <= last.end());
+        blocks.into_iter().find(reaches).map_or(&[], Suite::as_slice)
     }
 
     /// Whether a statement has always run by the time a later place does.

@@ -200,7 +200,7 @@ impl<'s> Finder<'s> {
         let (name, ast::Arguments { args, keywords, .. }) = (last_name(&call.func), &call.arguments);
         let has_spread = args.iter().any(Expr::is_starred_expr) || keywords.iter().any(|it| it.arg.is_none());
         let form = CallForm { name: name.map(Word::from), is_bare: call.func.is_name_expr(), has_spread };
-        self.forms.calls.insert(call.range, form);
+        self.forms.calls.insert(call.range(), form);
         self.role(&call.func, Role::Called);
         self.forms.keywords.extend(keywords.iter().filter_map(|it| Some((it.value.start(), it.arg.as_ref()?.range))));
         self.forms.quotients.extend(keywords.iter().filter(|it| is_quotient(&it.value)).map(|it| it.value.range()));

@@ -166,7 +166,13 @@ pub fn status<'a>(m: &Machine<'a>, ModelAsked { call, .. }: ModelAsked<'a>) {
                 let load = script.expression_at(fact.at.range)?;
                 let check = script.call_of(script.expression_at(script.parent(load)?.range())?)?;
                 script.bare_statement(check)?;
-                templates::replaced(script, script.expression_at(check.range)?, "Only load", "$0", &[script.text(load)])
+                templates::replaced(
+                    script,
+                    script.expression_at(check.range())?,
+                    "Only load",
+                    "$0",
+                    &[script.text(load)],
+                )
             });
             let told = RULE.report(fact, "`load_weights` returns nothing").raises("'NoneType' object has no attribute");
             told.help("leave out what follows it: it raises by itself if a weight is missing").fix(fix)

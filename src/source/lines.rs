@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use ruff_python_ast::token::TokenKind;
+use ruff_python_parser::Mode;
 use ruff_python_parser::lexer::lex;
-use ruff_python_parser::{LexicalErrorType, Mode};
 use ruff_source_file::{LineIndex, OneIndexed, find_newline};
 use ruff_text_size::{TextLen, TextRange, TextSize};
 
@@ -34,10 +34,19 @@ pub fn with_plain_newlines(text: &str) -> Cow<'_, str> {
 
 /// The tokens that give a text its blocks, unless it is misindented.
 fn blocks(text: &str) -> Option<Vec<TokenKind>> {
-    let mut lexer = lex(text, Mode::Module);
-    let tokens = std::iter::from_fn(|| Some(lexer.next_token()).filter(|token| !token.is_eof()));
-    let blocks = tokens.filter(|it| matches!(it, TokenKind::Indent | TokenKind::Dedent | TokenKind::Newline)).collect();
-    lexer.finish().iter().all(|error| !matches!(error.error(), LexicalErrorType::IndentationError)).then_some(blocks)
+    let (mut lexer, mut blocks, mut starts_line) = (lex(text, Mode::Module), Vec::new(), false);
+    loop {
+        match lexer.next_token() {
+            TokenKind::EndOfFile => return Some(blocks),
+            // The lexer keeps its errors to itself, and this is how it shows one in the indentation.
+            TokenKind::Unknown if starts_line => return None,
+            token @ (TokenKind::Indent | TokenKind::Dedent | TokenKind::Newline) => {
+                starts_line = token != TokenKind::Indent;
+                blocks.push(token);
+            }
+            token => starts_line &= token.is_trivia(),
+        }
+    }
 }
 
 fn widen_tabs(line: &str) -> String {

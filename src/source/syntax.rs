@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ruff_python_ast::token::{TokenKind, Tokens};
 use ruff_python_ast::visitor::transformer::Transformer;
-use ruff_python_ast::{AtomicNodeIndex, ModModule, PySourceType};
+use ruff_python_ast::{AtomicNodeIndex, ModModule, PySourceType, Suite};
 use ruff_python_parser::{
     LexicalErrorType, ParseError, ParseErrorType, Parsed, UnsupportedSyntaxErrorKind, parse_unchecked_source,
 };
@@ -105,7 +105,7 @@ fn parse_rewritten(file: &SourceFile) -> Result<Syntax, Refusal> {
     let mut outline = Outline::new(text, units.iter().map(|&unit| unit.into()), file.notebook().is_some());
     let python2 = python2::rewrite(&mut outline);
     let mut tree =
-        ModModule { node_index: AtomicNodeIndex::NONE, range: TextRange::up_to(text.text_len()), body: Vec::new() };
+        ModModule { node_index: AtomicNodeIndex::NONE, range: TextRange::up_to(text.text_len()), body: Suite::new() };
     let (mut tokens, mut errors, mut padded) = (Vec::new(), Vec::new(), String::new());
     for piece in pieces(&outline, &units) {
         let Piece { parsed, errors: found, broken_lines } = parse_piece(file, &mut outline, piece, &mut padded)?;

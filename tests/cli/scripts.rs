@@ -61,3 +61,12 @@ fn a_column_that_is_deleted_leaves_a_table_of_unknown_width() {
         assert_eq!(found(change), [""; 0], "{change}");
     }
 }
+
+#[test]
+fn the_syntax_of_python_3_15_is_read_and_no_length_is_guessed() {
+    let text = "lazy import keras\nx = keras.Input((4,))\nparts = [*part for part in [(1, 2), (3, 4)]]\n\
+        named = {**part for part in [{'a': 1, 'b': 2}, {'c': 3, 'd': 4}]}\n\
+        keras.layers.Add()([x, keras.layers.Dense(len(parts))(x), keras.layers.Dense(len(named))(x)])\n\
+        keras.layers.Add()([x, keras.layers.Dense(2)(x)])\n";
+    assert_eq!(script(text).found(&["--keras-version", "3"]), ["a.py:6:1: error[shape-mismatch]"]);
+}

@@ -137,8 +137,10 @@ impl Flows {
         let paths = || script.meanings(&call.func).unwrap_or_default();
         let is_in = |module: &str| paths().iter().any(|path| path.contains(module));
         let flag = |keyword, position| argument(keyword, position).is_some_and(is_const_true);
-        let base =
-            (name == "__init__").then(|| script.class_at(call.range)).flatten().and_then(|class| class.bases().first());
+        let base = (name == "__init__")
+            .then(|| script.class_at(call.range()))
+            .flatten()
+            .and_then(|class| class.bases().first());
         let sink = match base.and_then(last_name).filter(|base| *base == "ModelCheckpoint").unwrap_or(name) {
             "load" if is_in("saved_model") => Some((Use::LoadsForTensorFlow, argument("export_dir", 0))),
             "from_saved_model" => Some((Use::LoadsForTensorFlow, argument("saved_model_dir", 0))),

@@ -60,7 +60,7 @@ pub fn allows_operation<'a>(sites: &Sites<'a>, call: &'a ExprCall, rewrite: &Rew
         && steps::is_walked_by_position(sites, call);
     need_for_layers(script).is_none()
         && !rewrite.names.iter().any(|name| script.uses_name(name))
-        && (keeps_steps || may_change_steps(script, [call.range]))
+        && (keeps_steps || may_change_steps(script, [call.range()]))
 }
 
 /// Whether an operation that Keras 3 takes as it is must become a layer along with the faulty ones.
@@ -92,7 +92,7 @@ pub fn serves_only_tensors<'a>(sites: &Sites<'a>, node: AnyNodeRef<'a>) -> bool 
     let Some(function) = script.ancestors(node).find(is_function) else { return true };
     let needs_tensor = |part: &'a Expr| {
         let Some(call) = part.as_call_expr() else { return false };
-        call.func.is_call_expr() || last_name(&call.func) == Some("Input") || script.placement(call.range).is_some()
+        call.func.is_call_expr() || last_name(&call.func) == Some("Input") || script.placement(call.range()).is_some()
     };
     script.expressions_in(function.range()).any(needs_tensor)
 }

@@ -118,11 +118,7 @@ impl<'a> SizeUses<'a> {
     /// The tensor whose whole shape an expression is.
     pub fn measured(&self, expression: &'a Expr) -> Option<&'a Expr> {
         let call = self.resolve(expression).as_call_expr().filter(|call| self.measures.contains(&call.range()))?;
-        call.arguments
-            .arguments_source_order()
-            .next()
-            .map(|argument| argument.value())
-            .filter(|_| call.arguments.len() == 1)
+        call.arguments.iter_source_order().next().map(|argument| argument.value()).filter(|_| call.arguments.len() == 1)
     }
 
     fn join(mut self, other: Self) -> Self {

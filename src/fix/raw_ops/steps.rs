@@ -155,7 +155,7 @@ impl<'a> Walk<'_, 'a> {
                 return arguments.into_iter().try_for_each(|argument| self.visit(argument, steps + own));
             }
             // A branch that did not run.
-            Expr::Call(call) if self.sizes.measures.contains(&call.range) => 1,
+            Expr::Call(call) if self.sizes.measures.contains(&call.range()) => 1,
             Expr::Call(call) => return call.arguments.args.iter().try_for_each(|whole| self.items_of(whole, steps)),
             Expr::Starred(starred) => return self.items_of(&starred.value, steps),
             Expr::If(choice) => {
@@ -187,7 +187,7 @@ impl<'a> Walk<'_, 'a> {
         match self.sizes.resolve(expression) {
             Expr::List(_) | Expr::Tuple(_) | Expr::ListComp(_) => self.is_size(expression.range()),
             Expr::Call(call) => {
-                self.is_size(call.range) && matches!(last_name(&call.func), Some("list" | "tuple" | "unstack"))
+                self.is_size(call.range()) && matches!(last_name(&call.func), Some("list" | "tuple" | "unstack"))
             }
             Expr::BinOp(both) => self.is_list(&both.left) || self.is_list(&both.right),
             Expr::Subscript(part) => part.slice.is_slice_expr() && self.is_list(&part.value),

@@ -91,8 +91,12 @@ impl<'s> Lowering<'s> {
             E::ListComp(e) => self.comprehension(Builds::List, &e.generators, |this| this.expr(&e.elt)),
             E::SetComp(e) => self.comprehension(Builds::Set, &e.generators, |this| this.expr(&e.elt)),
             E::Generator(e) => self.comprehension(Builds::Generator, &e.generators, |this| this.expr(&e.elt)),
+            E::DictComp(ast::ExprDictComp { key: Some(key), value, generators, .. }) => {
+                let pair = |this: &mut Self| Expr { kind: ExprKind::Tuple(this.several([key, value])), range };
+                self.comprehension(Builds::Dict, generators, pair)
+            }
             E::DictComp(e) => self.comprehension(Builds::Dict, &e.generators, |this| Expr {
-                kind: ExprKind::Tuple(this.several([&e.key, &e.value])),
+                kind: ExprKind::Starred(this.boxed(&e.value)),
                 range,
             }),
             E::Lambda(e) => {
@@ -184,7 +188,8 @@ impl<'s> Lowering<'s> {
         }
         let element = element(self);
         self.scopes.hidden.truncate(outer);
-        if clauses.len() > MOST_CLAUSES {
+        // From Python 3.15, a round may give any number of items.
+        if clauses.len() > MOST_CLAUSES || matches!(element.kind, ExprKind::Starred(_)) {
             return ExprKind::Unknown;
         }
         ExprKind::Comprehension(Box::new(Comprehension { builds, element, clauses: clauses.into() }))

@@ -267,7 +267,7 @@ impl<'a> Lifter<'_, '_, 'a> {
 
     fn call(&mut self, call: &'a ExprCall) -> Option<String> {
         let sites = self.wrapper.sites;
-        let values = || call.arguments.arguments_source_order().map(|argument| argument.value());
+        let values = || call.arguments.iter_source_order().map(|argument| argument.value());
         let is_builtin = matches!(sites.script.text(&*call.func), "range" | "list" | "tuple");
         let is_measure = self.sizes.measures.contains(&call.range());
         let is_fit = match sites.fault(call) {
