@@ -21,8 +21,6 @@ pub struct Slot<'a, L: Library> {
     number: Cell<u16>,
     /// Whether it is a local variable that has taken in the answer to a version check.
     pub(super) holds_answer: Cell<bool>,
-    /// Whether it only counts the uses of an object, so that a change to it is no reason for another pass of a loop.
-    pub(super) is_tally: Cell<bool>,
 }
 
 /// Numbers slots in the order in which they come, without hashing them. Only the latest numbering can be asked.
@@ -48,23 +46,11 @@ impl<'a, L: Library> Numbering<'a, L> {
 
 impl<'a, L: Library> Slot<'a, L> {
     fn new(value: Value<'a, L>, born: u32) -> Self {
-        Self {
-            value: Cell::new(value),
-            born,
-            number: Cell::new(0),
-            holds_answer: Cell::new(false),
-            is_tally: Cell::new(false),
-        }
+        Self { value: Cell::new(value), born, number: Cell::new(0), holds_answer: Cell::new(false) }
     }
 
     pub fn get(&self) -> Value<'a, L> {
         self.value.get()
-    }
-
-    /// For the user's code, which may branch on it. From then on it is no mere tally.
-    pub fn shown(&self) -> Value<'a, L> {
-        self.is_tally.set(false);
-        self.get()
     }
 
     /// Writes past the journal: for a slot that no path has seen yet.
@@ -106,10 +92,6 @@ impl<'a, L: Library> Attributes<'a, L> {
 
     pub fn all(&self) -> Vec<(Word, Value<'a, L>)> {
         self.slots.borrow().iter().map(|(name, slot)| (*name, slot.get())).collect()
-    }
-
-    pub(super) fn is_older_than(&self, mark: Mark) -> bool {
-        self.born < mark.epoch
     }
 
     pub(super) fn slots(&self) -> Vec<&'a Slot<'a, L>> {
@@ -166,10 +148,6 @@ impl<'a, L: Library> Heap<'a, L> {
 
     pub fn slot(&self, value: Value<'a, L>) -> Slot<'a, L> {
         Slot::new(value, self.epoch)
-    }
-
-    pub fn tally(&self, value: Value<'a, L>) -> Slot<'a, L> {
-        Slot { is_tally: Cell::new(true), ..self.slot(value) }
     }
 
     /// A slot that every path has, however late it is made.

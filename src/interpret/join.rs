@@ -134,11 +134,11 @@ impl<'a, L: Library> Machine<'a, L> {
         (options.len() <= MOST_ALTERNATIVES).then(|| Value::Either(self.heap.slice(&options), doubt))
     }
 
-    /// Writes the join of the paths over the state that they all started from.
-    pub(super) fn merge(&mut self, paths: &[Path<'a, L>], doubt: Doubt) {
+    /// Writes the join of the paths over the state that they all started from. Returns whether anything got vaguer.
+    pub(super) fn merge(&mut self, paths: &[Path<'a, L>], doubt: Doubt) -> bool {
         let writes: usize = paths.iter().map(|path| path.writes.len()).sum();
         if writes == 0 {
-            return;
+            return false;
         }
         let (mut rows, mut values) = (Numbering(Vec::with_capacity(writes)), Vec::with_capacity(2 * writes));
         self.spend(writes);
@@ -153,10 +153,13 @@ impl<'a, L: Library> Machine<'a, L> {
                 values[row * paths.len() + column] = value;
             }
         }
+        let mut changed = false;
         for (slot, row) in rows.0.into_iter().zip(values.chunks(paths.len().max(1))) {
             let joined = row.iter().fold(Value::Unbound, |all, v| self.join(all, *v, doubt));
+            changed = changed || !matches!(slot.get(), Value::Unbound) && !alike(slot.get(), joined, 2);
             self.heap.write(slot, joined);
         }
+        changed
     }
 }
 
@@ -172,5 +175,21 @@ fn is_worth_keeping<L: Library>(value: Value<'_, L>) -> bool {
             found
         }
         _ => false,
+    }
+}
+
+fn alike<'a, L: Library>(a: Value<'a, L>, b: Value<'a, L>, depth: u32) -> bool {
+    let all = |a: &[Value<'a, L>], b: &[Value<'a, L>]| {
+        depth > 0 && a.len() == b.len() && a.iter().zip(b).all(|(a, b)| alike(*a, *b, depth - 1))
+    };
+    match (a, b) {
+        (Value::Unknown(_), Value::Unknown(_)) => true,
+        (Value::Native(a), Value::Native(b)) => L::alike(a, b),
+        (Value::Tuple(a), Value::Tuple(b)) | (Value::Either(a, _), Value::Either(b, _)) => all(a, b),
+        (Value::Entries(a, a_open), Value::Entries(b, b_open)) => a_open == b_open && all(a, b),
+        (Value::Many(a), Value::Many(b)) => all(&[*a], &[*b]),
+        (Value::Collection(a), Value::Collection(b)) => all(&[a.contents.get()], &[b.contents.get()]),
+        (Value::Dict(a), Value::Dict(b)) => all(&[a.get()], &[b.get()]),
+        _ => a.same(b),
     }
 }

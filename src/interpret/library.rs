@@ -3,7 +3,6 @@
 use super::arguments::Args;
 use super::code::{BinaryOp, CompareOp};
 use super::entries::Entry;
-use super::likeness::Likeness;
 use super::machine::{Machine, Place};
 use super::value::{Instance, Items, Value};
 use crate::source::Word;
@@ -40,8 +39,8 @@ pub trait Library: Copy + 'static {
     fn may_be_python_2(m: &Machine<'_, Self>) -> bool;
     /// One object that stands for both.
     fn join<'a>(m: &mut Machine<'a, Self>, a: Self::Object<'a>, b: Self::Object<'a>) -> Option<Self::Object<'a>>;
-    /// Whether another pass of a loop would do the same with the new object as the last did with the old.
-    fn covers<'a>(likeness: &mut Likeness, old: Self::Object<'a>, new: Self::Object<'a>) -> bool;
+    /// Whether another pass of a loop would do the same with either object.
+    fn alike<'a>(a: Self::Object<'a>, b: Self::Object<'a>) -> bool;
     /// A count that grows when the code does something worth following in detail.
     fn progress(m: &Machine<'_, Self>) -> u64;
     /// Whether a function that is handed this may do something worth knowing of.

@@ -6,7 +6,6 @@ use super::guards::{Reach, Spot};
 use super::heap::{Path, Slot};
 use super::iterators::{DEEP, Watched};
 use super::library::{Iteration, Library};
-use super::likeness::has_news;
 use super::machine::{Flow, Machine, Place};
 use super::value::{Collection, CollectionKind, Doubt, Items, Value};
 
@@ -87,7 +86,6 @@ impl<'a, L: Library> Machine<'a, L> {
     fn any_rounds(&mut self, doubt: Doubt, body: &mut dyn FnMut(&mut Self) -> Flow) {
         let outer = (self.doubt, self.forks);
         let returns_before = self.pending_returns();
-        let start = self.heap.mark();
         for pass in 0..MOST_PASSES {
             let mark = self.heap.mark();
             // A later pass sees the values of several rounds at once.
@@ -100,11 +98,7 @@ impl<'a, L: Library> Machine<'a, L> {
             let path = self.heap.path_since(mark);
             self.heap.undo(mark);
             let skipped = Path { writes: Vec::new(), end: mark };
-            if flow != Flow::Next {
-                break;
-            }
-            self.merge(&[skipped, path], doubt);
-            if pass + 1 == MOST_PASSES || self.fuel.get() <= 0 || !has_news(self.heap.writes_since(mark), start) {
+            if flow != Flow::Next || !self.merge(&[skipped, path], doubt) || self.fuel.get() <= 0 {
                 break;
             }
         }

@@ -168,20 +168,6 @@ fn a_long_file_that_starts_without_keras_is_read_to_its_end() {
 }
 
 #[test]
-fn a_loop_of_unknown_length_is_run_only_while_it_meets_something_new() {
-    let passes = |body: &str| {
-        let text = format!(
-            "import keras, sys\nx, shared, made = keras.Input((8,)), keras.layers.Dense(8), []\n\
-            for _ in sys.argv:\n    turn = 1\n    {body}\n"
-        );
-        script(text).run(&["--keras-version", "3", "--inspect", "values"]).stderr.matches("turn is").count()
-    };
-    assert_eq!(passes("x = shared(x)"), 1);
-    assert_eq!(passes("x = shared(x) if shared.built else shared(x)"), 2);
-    assert_eq!(passes("made.append(keras.layers.Dense(8))"), 2);
-}
-
-#[test]
 fn pixels_that_are_scaled_twice_are_found_in_a_file_without_keras() {
     let text = "import numpy as np\nX = np.load('a.npy') / 255.\nX = X / 255.\n";
     assert_eq!(script(text).found(&[]), ["a.py:3:5: warning[scale-mismatch]"]);

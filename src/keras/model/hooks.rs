@@ -1,7 +1,7 @@
 //! Answers the interpreter's questions, by handing each to the part that knows.
 
 use super::{Context, Scope, State, is_stale_override, seen};
-use crate::interpret::{BinaryOp, CompareOp, Entry, Iteration, Library, Likeness, Place};
+use crate::interpret::{BinaryOp, CompareOp, Entry, Iteration, Library, Place};
 use crate::keras::api::SymbolKind;
 use crate::keras::facts::{Derived, Exported, Imported, MemberSet, Miscounted, ReportMisused, TensorCalled};
 use crate::keras::values::{
@@ -75,8 +75,17 @@ impl Library for Keras {
         }
     }
 
-    fn covers<'a>(likeness: &mut Likeness, old: Self::Object<'a>, new: Self::Object<'a>) -> bool {
-        old.covers(new, likeness)
+    fn alike<'a>(a: Self::Object<'a>, b: Self::Object<'a>) -> bool {
+        match (a, b) {
+            (Object::Tensor(a), Object::Tensor(b)) => {
+                a.kind == b.kind && a.shape.get().sizes() == b.shape.get().sizes()
+            }
+            (Object::Array(a), Object::Array(b)) => a.shape.sizes() == b.shape.sizes(),
+            (Object::Dataset(_), Object::Dataset(_))
+            | (Object::Foreign(_), Object::Foreign(_))
+            | (Object::Report(_), Object::Report(_)) => true,
+            _ => a.same(b),
+        }
     }
 
     fn progress(m: &Machine<'_>) -> u64 {

@@ -8,7 +8,6 @@ mod head;
 mod layer;
 mod layer_call;
 mod layer_row;
-mod likeness;
 mod logs;
 mod numbers;
 mod object;

@@ -91,7 +91,7 @@ impl<'a> Machine<'a> {
                     .filter(|end| end.certainty == Certainty::Tensor)
                     .map_or(Value::LOST, |end| self.shape_as_tuple(end, at))
             }
-            "built" => layer.is_built.shown(),
+            "built" => layer.is_built.get(),
             "optimizer" if let Some(optimizer) = self.optimizer_of(layer) => optimizer,
             "compiled_loss" | "compiled_metrics" if layer.compiled().is_some() && !layer.flavor.is_graph_mode() => {
                 Object::Layer(layer).method(&self.heap, name)
