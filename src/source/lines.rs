@@ -15,7 +15,9 @@ pub fn tidy(saved: &str) -> Option<String> {
     let text = with_plain_newlines(saved);
     if text.contains('\t') && (text.contains("\n ") || text.contains("\t ")) {
         let widened: String = text.split_inclusive('\n').map(widen_tabs).collect();
-        if blocks(&widened).is_some_and(|wide| Some(wide) != blocks(&text)) {
+        let (wide, own) = (blocks(&widened), blocks(&text));
+        let errors = |tokens: &[TokenKind]| tokens.iter().filter(|token| **token == TokenKind::Unknown).count();
+        if wide != own && errors(&wide) <= errors(&own) {
             return Some(widened);
         }
     }
@@ -32,21 +34,12 @@ pub fn with_plain_newlines(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// The tokens that give a text its blocks, unless it is misindented.
-fn blocks(text: &str) -> Option<Vec<TokenKind>> {
-    let (mut lexer, mut blocks, mut starts_line) = (lex(text, Mode::Module), Vec::new(), false);
-    loop {
-        match lexer.next_token() {
-            TokenKind::EndOfFile => return Some(blocks),
-            // The lexer keeps its errors to itself, and this is how it shows one in the indentation.
-            TokenKind::Unknown if starts_line => return None,
-            token @ (TokenKind::Indent | TokenKind::Dedent | TokenKind::Newline) => {
-                starts_line = token != TokenKind::Indent;
-                blocks.push(token);
-            }
-            token => starts_line &= token.is_trivia(),
-        }
-    }
+/// The tokens that give a text its blocks, and those that show an error, as in the indentation.
+fn blocks(text: &str) -> Vec<TokenKind> {
+    use TokenKind::{Dedent, Indent, Newline, Unknown};
+    let mut lexer = lex(text, Mode::Module);
+    let tokens = std::iter::from_fn(|| Some(lexer.next_token()).filter(|token| !token.is_eof()));
+    tokens.filter(|token| matches!(token, Indent | Dedent | Newline | Unknown)).collect()
 }
 
 fn widen_tabs(line: &str) -> String {

@@ -44,6 +44,8 @@ fn a_tab_is_as_wide_as_in_python_2() {
         assert!(script(code).found(&[]).is_empty(), "{code}");
     }
     assert_eq!(script("if a:\n\tb\n    c\n").found(&[]).len(), 1);
+    // Python 3 has no token for a backtick.
+    assert!(script("if a:\n    if b:\n\t`c`\n        d\n`e`\n").found(&[]).is_empty());
 }
 
 #[test]
