@@ -110,6 +110,7 @@ fn nesting_marks(text: &str) -> usize {
 
 pub fn check_tree_depth(tree: &ModModule, tokens: &Tokens) -> Result<(), Refusal> {
     // No statement is deeper than its tokens and its indentation allow, which spares most files the walk.
+    const LEVELS_WITHOUT_A_TOKEN: usize = 8;
     let (mut indentation, mut length) = (0_usize, 0);
     let may_be_deep = tokens.iter().any(|token| {
         match token.kind() {
@@ -118,7 +119,7 @@ pub fn check_tree_depth(tree: &ModModule, tokens: &Tokens) -> Result<(), Refusal
             TokenKind::Dedent => indentation = indentation.saturating_sub(2),
             _ => length += 1,
         }
-        indentation + length > MAX_DEPTH
+        indentation + length + LEVELS_WITHOUT_A_TOKEN > MAX_DEPTH
     });
     let mut gauge = DepthGauge::default();
     if may_be_deep {

@@ -34,6 +34,15 @@ fn code_within_the_limits_is_analysed() {
 }
 
 #[test]
+fn a_statement_near_the_limit_gets_the_same_verdict_beside_a_long_one() {
+    for signs in 995..=1001 {
+        let deep = format!("{}a\n", "-".repeat(signs));
+        let beside = format!("{deep}b = [{}]\n", "1, ".repeat(1000));
+        assert_eq!(script(deep).found(&[]), script(beside).found(&[]), "{signs}");
+    }
+}
+
+#[test]
 fn a_long_chain_that_does_not_nest_is_no_deep_code() {
     let chains = format!("{}a = {}b\n", "f(-1)\n".repeat(4000), "b or b and b == ".repeat(4000));
     assert_eq!(script(format!("{FAULTY}{chains}")).found(&[]), ["a.py:4:5: error[raw-tf-op]"]);
