@@ -21,8 +21,7 @@ pub struct Dotted {
 }
 
 impl Dotted {
-    fn of_literal(quoted: &str) -> Self {
-        let whole = unquoted(quoted);
+    fn of(whole: &str) -> Self {
         let name = whole.trim_start_matches('.');
         Self { level: whole.len() - name.len(), name: name.to_owned() }
     }
@@ -109,7 +108,7 @@ impl Imports {
                 }
                 (Name, Lpar) if IMPORTERS.has(text(token)) => match [2, 3].map(|ahead| kind_at(index + ahead)) {
                     [Some(String), Some(Rpar | Comma)] => {
-                        self.dotted.push(Dotted::of_literal(text(&tokens[index + 2])))
+                        self.dotted.push(Dotted::of(unquoted(text(&tokens[index + 2]))))
                     }
                     _ => self.is_computed = true,
                 },
@@ -122,15 +121,15 @@ impl Imports {
         }
         self.note_free_names(&syntax.tree().body, &suspects);
         if self.is_computed {
-            let strings = tokens.iter().filter(|token| matches!(token.kind(), String | FStringMiddle)).map(text);
-            let is_name = |text: &&str| {
-                text.starts_with(char::is_alphabetic)
-                    && text.chars().all(|it| it.is_alphanumeric() || "_.".contains(it))
-            };
-            let names: BTreeSet<_> = strings.map(unquoted).filter(is_name).collect();
+            let strings = tokens.iter().filter_map(|token| match token.kind() {
+                String => Some(unquoted(text(token))),
+                FStringMiddle => Some(text(token)),
+                _ => None,
+            });
+            let names: BTreeSet<_> = strings.filter_map(leading_name).collect();
             for name in names {
                 let is_likely = name.contains("keras") || name.contains("tensorflow");
-                if is_likely { &mut self.dotted } else { &mut self.possible }.push(Dotted::of_literal(name));
+                if is_likely { &mut self.dotted } else { &mut self.possible }.push(Dotted::of(name));
             }
         }
     }
@@ -155,7 +154,13 @@ impl Imports {
 }
 
 fn unquoted(literal: &str) -> &str {
-    literal.trim_matches(['"', '\''])
+    literal.trim_start_matches(char::is_alphabetic).trim_matches(['"', '\''])
+}
+
+/// The dotted name that a string starts with, as `models.%s` and `net:build` do, unless it is prose.
+fn leading_name(string: &str) -> Option<&str> {
+    let name = string.split(|it: char| !it.is_alphanumeric() && !"_.".contains(it)).next()?;
+    (name.starts_with(|it: char| it.is_alphabetic() || it == '_') && !string.contains(' ')).then_some(name)
 }
 
 const IMPORTERS: Names = Names::of("__import__ import_module importorskip resolve_name");

@@ -146,10 +146,18 @@ fn a_package_reaches_the_keras_files_that_its_strings_name() {
     let with = |name| {
         Sandbox::with([("models/net.py", net), ("pkg/__init__.py", ""), ("pkg/train.py", loader(name).as_str())])
     };
-    for name in ["f'models.{NAME}'", "'models.' + NAME", "'.'.join(['models', NAME])"] {
+    let joined = ["f'models.{NAME}'", "'models.' + NAME", "u'models.' + NAME", "'.'.join(['models', NAME])"];
+    let filled = ["'models.%s' % NAME", "'models.{}'.format(NAME)", "'models.net:build'.split(':')[0]"];
+    for name in joined.into_iter().chain(filled) {
         assert!(with(name).found(&[]).is_empty(), "{name}");
     }
     assert_has(&with("f'pkg.{NAME}'").run(&["--inspect", "steps"]).stderr, "train.py: 0 steps");
+}
+
+#[test]
+fn keras_itself_may_be_imported_by_a_computed_name() {
+    let text = "import importlib\nimportlib.import_module('keras.%s' % 'layers').Dense(3, init='zero')\n";
+    assert_eq!(script(text).found(&["--keras-version", "3"]), ["a.py:2:57: error[bad-argument]"]);
 }
 
 #[test]
