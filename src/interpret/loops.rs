@@ -3,7 +3,7 @@
 use super::branches::Exits;
 use super::code::{Builds, Clause, Comprehension, Expr, ExprKind, For, If};
 use super::guards::{Reach, Spot};
-use super::heap::{Path, Slot};
+use super::heap::{Path, Slot, Write};
 use super::iterators::{DEEP, Watched};
 use super::library::{Iteration, Library};
 use super::machine::{Flow, Machine, Place};
@@ -13,6 +13,8 @@ const MOST_UNROLLED: usize = 256;
 /// A loop that has cost this many steps is unrolled further only while the library sees progress.
 const CHEAP_LOOP: i64 = 4000;
 const MOST_PASSES: usize = 3;
+/// While each pass makes one more size or name vary. One that it has yet to reach would pass for a constant.
+const MOST_SPREADING_PASSES: usize = 12;
 
 /// Decides when unrolling has stopped being worth it.
 struct Unrolling {
@@ -86,7 +88,7 @@ impl<'a, L: Library> Machine<'a, L> {
     fn any_rounds(&mut self, doubt: Doubt, body: &mut dyn FnMut(&mut Self) -> Flow) {
         let outer = (self.doubt, self.forks);
         let returns_before = self.pending_returns();
-        for pass in 0..MOST_PASSES {
+        for pass in 0..MOST_SPREADING_PASSES {
             let mark = self.heap.mark();
             // A later pass sees the values of several rounds at once.
             self.doubt = self.doubt.max(if pass == 0 { doubt } else { Doubt::Lost });
@@ -99,6 +101,12 @@ impl<'a, L: Library> Machine<'a, L> {
             self.heap.undo(mark);
             let skipped = Path { writes: Vec::new(), end: mark };
             if flow != Flow::Next || !self.merge(&[skipped, path], doubt) || self.fuel.get() <= 0 {
+                break;
+            }
+            let starts_to_vary = |(slot, before): &Write<'a, L>| {
+                matches!(before, Value::Int(_) | Value::Str(_)) && !before.same(slot.get())
+            };
+            if pass + 1 >= MOST_PASSES && !self.heap.writes_since(mark).iter().any(starts_to_vary) {
                 break;
             }
         }
