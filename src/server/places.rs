@@ -7,8 +7,10 @@ use super::documents::Documents;
 use crate::source::{self, Location, SourceFile};
 
 fn position(file: &SourceFile, offset: TextSize, place: source::Position) -> Position {
-    let line = &file.text[file.whole_lines(TextRange::empty(offset))];
-    let wide = line.chars().take(place.column - 1).filter(|letter| letter.len_utf16() > 1).count();
+    let line = file.whole_lines(TextRange::empty(offset));
+    let before = &file.text[TextRange::new(line.start(), offset.min(line.end()))];
+    // One line may have thousands of findings, so its letters are not read one by one.
+    let wide = if before.is_ascii() { 0 } else { before.encode_utf16().count() - before.chars().count() };
     Position::new(place.line as u32 - 1, (place.column - 1 + wide) as u32)
 }
 

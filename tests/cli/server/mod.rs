@@ -45,6 +45,19 @@ fn columns_count_utf16_units() {
 }
 
 #[test]
+fn a_wide_letter_counts_after_a_tab_of_python_2() {
+    let text = "import keras\nif 1:\n        a = 1\n\tb = '😀'; keras.nothing\n";
+    assert_eq!(opened(text).expect("a.py", &["missing-api"])[0]["range"], range([3, 11, 3, 24]));
+}
+
+#[test]
+fn one_line_may_have_thousands_of_findings() {
+    let text = format!("x = 1  {}é", "# kerlint: ignore[raw-tf-op]".repeat(3000));
+    let found = opened(&text).expect("a.py", &["unused-suppression"; 3000]);
+    assert_eq!(found[2999]["range"], range([0, 83_997, 0, 84_006]));
+}
+
+#[test]
 fn a_fault_that_another_file_causes_comes_and_goes_with_it() {
     let helper = "import tensorflow as tf\ndef squash(x):\n    return tf.abs(x)\n";
     let caller = "import keras\nfrom helper import squash\nx = keras.Input((8,))\nkeras.Model(x, squash(x))\n";
