@@ -109,13 +109,15 @@ pub fn apply(checker: &Checker, files: &[Comments], diagnostics: &mut Vec<Diagno
         let Some(keras) = &file.judged_on else { continue };
         for (index, comment) in file.comments.iter().enumerate() {
             let at = Location { file: Arc::clone(&file.file), range: comment.range };
-            let idle = match rule_named(at.text()) {
-                _ if !comment.well_formed => Idle::Malformed,
-                Err(complaint) => Idle::UnknownRule(complaint),
-                Ok(rule) if used[index] || rule == unused_suppression::RULE.name || !checker.reports(rule, path) => {
+            let idle = match comment.well_formed.then(|| rule_named(at.text())) {
+                None => Idle::Malformed,
+                Some(Err(complaint)) => Idle::UnknownRule(complaint),
+                Some(Ok(rule))
+                    if used[index] || rule == unused_suppression::RULE.name || !checker.reports(rule, path) =>
+                {
                     continue;
                 }
-                Ok(_) => Idle::NothingToSuppress,
+                Some(Ok(_)) => Idle::NothingToSuppress,
             };
             let diagnostic = unused_suppression::found(at, idle, keras);
             if !suppress(&diagnostic, file, &mut used) {

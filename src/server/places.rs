@@ -9,8 +9,9 @@ use crate::source::{self, Location, SourceFile};
 fn position(file: &SourceFile, offset: TextSize, place: source::Position) -> Position {
     let line = file.whole_lines(TextRange::empty(offset));
     let before = &file.text[TextRange::new(line.start(), offset.min(line.end()))];
-    // One line may have thousands of findings, so its letters are not read one by one.
-    let wide = if before.is_ascii() { 0 } else { before.encode_utf16().count() - before.chars().count() };
+    // One line may have thousands of findings, so it is not decoded. Two units in UTF-16 are four bytes in UTF-8.
+    const FIRST_OF_FOUR_BYTES: u8 = 0xF0;
+    let wide = if before.is_ascii() { 0 } else { before.bytes().filter(|byte| *byte >= FIRST_OF_FOUR_BYTES).count() };
     Position::new(place.line as u32 - 1, (place.column - 1 + wide) as u32)
 }
 

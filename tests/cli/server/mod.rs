@@ -55,6 +55,8 @@ fn one_line_may_have_thousands_of_findings() {
     let text = format!("x = 1  {}é", "# kerlint: ignore[raw-tf-op]".repeat(3000));
     let found = opened(&text).expect("a.py", &["unused-suppression"; 3000]);
     assert_eq!(found[2999]["range"], range([0, 83_997, 0, 84_006]));
+    let malformed = format!("é = 1  {}", "# kerlint: ignore[%run a".repeat(3000));
+    opened(&malformed).expect("a.py", &["unused-suppression"; 3000]);
 }
 
 #[test]
