@@ -94,7 +94,7 @@ def corpus(folder: Path, kerlint: list[str], rounds: int) -> None:
 
 def without_keras(folder: Path, kerlint: list[str], rounds: int) -> None:
     source = shutil.copytree(unpacked(f"pypi:{WITHOUT_KERAS}"), folder / "apart")
-    # With Keras in the repository, a file that imports by a computed name has to be run.
+    # With Keras in the repository, a file that imports by a computed name may have to be run.
     for place in ("in a repository with Keras scripts", "in a repository of its own"):
         ours, ruff = in_turn(source, 3 * rounds, kerlint, RUFF)
         print(f"{WITHOUT_KERAS}, {place}: kerlint {ours}; ruff {ruff}")
