@@ -54,13 +54,13 @@ impl StatementVisitor<'_> for Imports {
     fn visit_stmt(&mut self, statement: &Stmt) {
         match statement {
             Stmt::Import(import) => {
-                self.dotted.extend(import.names.iter().map(|it| Dotted { level: 0, name: it.name.to_string() }));
+                import.names.iter().for_each(|it| self.note(Dotted { level: 0, name: it.name.to_string() }));
             }
             Stmt::ImportFrom(from) => {
-                let module = from.module.iter().map(|module| module.as_str());
-                let names =
-                    from.names.iter().map(|it| module.clone().chain([it.name.as_str()]).collect::<Vec<_>>().join("."));
-                self.dotted.extend(names.map(|name| Dotted { level: from.level as usize, name }));
+                let module = from.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
+                for alias in &from.names {
+                    self.note(Dotted { level: from.level as usize, name: format!("{module}{}", alias.name) });
+                }
             }
             _ => walk_stmt(self, statement),
         }
@@ -85,12 +85,15 @@ impl Imports {
     }
 
     fn read(&mut self, text: &str, syntax: &Syntax) {
-        let known = self.dotted.len();
         self.visit_body(&syntax.tree().body);
-        if !self.dotted[known..].iter().any(Dotted::is_library) {
+        if !self.names_library {
             self.read_tokens(text, syntax);
         }
-        self.names_library = self.dotted[known..].iter().any(Dotted::is_library);
+    }
+
+    fn note(&mut self, dotted: Dotted) {
+        self.names_library |= dotted.is_library();
+        self.dotted.push(dotted);
     }
 
     fn read_tokens(&mut self, source: &str, syntax: &Syntax) {
@@ -107,9 +110,7 @@ impl Imports {
                     self.scales_pixels |= text(next).parse().is_ok_and(|divisor: f64| is_pixel_factor(divisor.recip()));
                 }
                 (Name, Lpar) if IMPORTERS.has(text(token)) => match [2, 3].map(|ahead| kind_at(index + ahead)) {
-                    [Some(String), Some(Rpar | Comma)] => {
-                        self.dotted.push(Dotted::of(unquoted(text(&tokens[index + 2]))))
-                    }
+                    [Some(String), Some(Rpar | Comma)] => self.note(Dotted::of(unquoted(text(&tokens[index + 2])))),
                     _ => self.is_computed = true,
                 },
                 // A name of the library can do nothing unless it is called, or has a member read.
@@ -128,8 +129,11 @@ impl Imports {
             });
             let names: BTreeSet<_> = strings.filter_map(leading_name).collect();
             for name in names {
-                let is_likely = name.contains("keras") || name.contains("tensorflow");
-                if is_likely { &mut self.dotted } else { &mut self.possible }.push(Dotted::of(name));
+                if name.contains("keras") || name.contains("tensorflow") {
+                    self.note(Dotted::of(name));
+                } else {
+                    self.possible.push(Dotted::of(name));
+                }
             }
         }
     }
@@ -147,7 +151,7 @@ impl Imports {
             let next = suspects.get(suspects.partition_point(|at| *at < statement.start()));
             if !self.may_be_snippet && next.is_some_and(|at| *at < statement.end()) {
                 self.may_be_snippet =
-                    free_names(statement).any(|name| means_keras(&name) && !self.bound.contains(&name));
+                    free_names(statement).iter().any(|name| means_keras(name) && !self.bound.contains(name));
             }
         }
     }

@@ -138,13 +138,15 @@ impl<'a, L: Library> Machine<'a, L> {
         if let Some(result) = unknown_method.and_then(|name| L::call_unknown_method(self, name, args, at)) {
             return result;
         }
-        let may_choose = matches!(callee, Value::BuiltinMethod(..) | Value::Builtin(_));
-        if may_choose && args.list.iter().any(|arg| self.guards.passes_answer(arg.range)) {
-            match (callee, args.at(0)) {
-                (Value::BuiltinMethod(table, name), _) if name == "get" => self.note_chosen(*table, result),
-                (Value::Builtin(name), Some(owner)) if name == "getattr" => self.note_chosen(owner, result),
-                _ => {}
-            }
+        let chosen_from = match callee {
+            Value::BuiltinMethod(table, name) if name == "get" => Some(*table),
+            Value::Builtin(name) if name == "getattr" => args.at(0),
+            _ => None,
+        };
+        if let Some(owner) = chosen_from
+            && args.list.iter().any(|arg| self.guards.passes_answer(arg.range))
+        {
+            self.note_chosen(owner, result);
         }
         result
     }

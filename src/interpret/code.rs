@@ -40,12 +40,16 @@ impl Code {
 
     /// The globals that it reads, and that none of its statements binds.
     pub fn unbound_names(&self) -> impl Iterator<Item = Word> {
-        self.globals.iter().filter(|(_, global)| !global.is_bound).map(|(name, _)| *name)
+        unbound_among(&self.globals)
     }
 
     pub(super) fn binds_global(&self, name: Word) -> bool {
         self.globals.get(&name).is_some_and(|global| global.is_bound)
     }
+}
+
+pub(super) fn unbound_among(globals: &WordMap<Global>) -> impl Iterator<Item = Word> {
+    globals.iter().filter(|(_, global)| !global.is_bound).map(|(name, _)| *name)
 }
 
 pub type Block = Box<[Stmt]>;

@@ -10,6 +10,10 @@ use rayon::prelude::*;
 
 use super::*;
 
+/// It fails with its default, and works when a caller passes 8.
+const NET: &str = "import keras\ndef build(units=4):\n    x = keras.Input((8,))\n    \
+    return keras.layers.Add()([x, keras.layers.Dense(units)(x)])\n";
+
 /// What the command prints, and the steps that it took.
 fn checked(sandbox: &Sandbox, version: &str, inspect: &str) -> (String, i64) {
     let run = sandbox.run(&["--keras-version", version, "--output-format", "json", "--inspect", inspect]);
@@ -115,20 +119,16 @@ fn only_files_that_can_reach_keras_are_run() {
 
 #[test]
 fn an_import_by_a_computed_name_may_reach_any_keras_file_of_the_project() {
-    let net = "import keras\ndef build(units=4):\n    x = keras.Input((8,))\n    \
-        return keras.layers.Add()([x, keras.layers.Dense(units)(x)])\n";
     let train = ("train.py", "import importlib\nNAME = 'net'\nimportlib.import_module(f'models.{NAME}').build(8)\n");
-    assert_eq!(Sandbox::with([("models/net.py", net)]).found(&[]), ["models/net.py:4:12: error[shape-mismatch]"]);
-    assert!(Sandbox::with([("models/net.py", net), train]).found(&[]).is_empty());
+    assert_eq!(Sandbox::with([("models/net.py", NET)]).found(&[]), ["models/net.py:4:12: error[shape-mismatch]"]);
+    assert!(Sandbox::with([("models/net.py", NET), train]).found(&[]).is_empty());
     assert_has(&Sandbox::with([train]).run(&["--inspect", "steps"]).stderr, "train.py: 0 steps");
 }
 
 #[test]
 fn a_plug_in_loader_does_not_have_a_package_without_keras_run() {
-    let net = "import keras\ndef build(units=4):\n    x = keras.Input((8,))\n    \
-        return keras.layers.Add()([x, keras.layers.Dense(units)(x)])\n";
     let sandbox = Sandbox::with([
-        ("net.py", net),
+        ("net.py", NET),
         ("pkg/__init__.py", ""),
         ("pkg/loader.py", "import importlib\ndef load(name):\n    return importlib.import_module(name)\n"),
         ("pkg/maths.py", "from .loader import load\nload('math')\n"),
@@ -140,11 +140,9 @@ fn a_plug_in_loader_does_not_have_a_package_without_keras_run() {
 
 #[test]
 fn a_package_reaches_the_keras_files_that_its_strings_name() {
-    let net = "import keras\ndef build(units=4):\n    x = keras.Input((8,))\n    \
-        return keras.layers.Add()([x, keras.layers.Dense(units)(x)])\n";
     let loader = |name| format!("from importlib import import_module\nNAME = 'net'\nimport_module({name}).build(8)\n");
     let with = |name| {
-        Sandbox::with([("models/net.py", net), ("pkg/__init__.py", ""), ("pkg/train.py", loader(name).as_str())])
+        Sandbox::with([("models/net.py", NET), ("pkg/__init__.py", ""), ("pkg/train.py", loader(name).as_str())])
     };
     let joined = ["f'models.{NAME}'", "'models.' + NAME", "u'models.' + NAME", "'.'.join(['models', NAME])"];
     let filled = ["'models.%s' % NAME", "'models.{}'.format(NAME)", "'models.net:build'.split(':')[0]"];

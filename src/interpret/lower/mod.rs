@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use ruff_python_ast::{ModModule, Stmt};
 
-use super::code::{Block, Code, Global, Scope};
+use super::code::{Block, Code, Global, Scope, unbound_among};
 use crate::source::{SourceFile, Word, WordMap};
 use scopes::Scopes;
 
@@ -25,9 +25,9 @@ fn resolved(statements: &[Stmt]) -> (Block, (Vec<Scope>, WordMap<Global>)) {
 }
 
 /// The globals that a statement of the top level reads, and does not bind itself.
-pub fn free_names(statement: &Stmt) -> impl Iterator<Item = Word> + use<> {
+pub fn free_names(statement: &Stmt) -> Vec<Word> {
     let (_, (_, globals)) = resolved(std::slice::from_ref(statement));
-    globals.into_iter().filter(|(_, global)| !global.is_bound).map(|(name, _)| name)
+    unbound_among(&globals).collect()
 }
 
 pub fn lower(file: Arc<SourceFile>, tree: &ModModule) -> Code {
